@@ -1,0 +1,1 @@
+"""What stands between a robot and the model: pictures, prompts, statistics and FAST tokens."""

@@ -1,0 +1,38 @@
+"""The text that the model reads: the task, and the robot's state written out in digits."""
+
+from collections.abc import Sequence
+from typing import Literal, get_args
+
+import torch
+from torch import Tensor
+
+from pi05_mini.errors import InputError
+
+Design = Literal["replace", "append"]
+DESIGNS: tuple[Design, ...] = get_args(Design)
+
+
+def state_bins(state: Tensor) -> Tensor:
+    """256 equal bins over [-1, 1]. As in openpi, anything lower becomes -1 and anything higher 255."""
+    return torch.floor(128 * (state.double() + 1)).clamp(-1, 255).long()
+
+
+def clean(text: str) -> str:
+    return text.strip().replace("_", " ").replace("\n", " ")
+
+
+def robot_prompt(text: str, bins: Sequence[int], cue: Literal["Action", "Subtask"] = "Action") -> str:
+    """With "Action" this is openpi's prompt, byte for byte. The paper does not print its planner's."""
+    return f"Task: {clean(text)}, State: {' '.join(map(str, bins))};\n{cue}: "
+
+
+def question_prompt(question: str) -> str:
+    """A question about a picture, with no robot and so no state."""
+    return f"Question: {clean(question)}\nAnswer: "
+
+
+def command(task: str, subtask: str, design: Design = "replace") -> str:
+    """The words that the actions depend on. In the paper (§IV-A) the subtask replaces the task."""
+    if design not in DESIGNS:
+        raise InputError(f"The design is {design!r}; choose one of {', '.join(DESIGNS)}.")
+    return subtask if design == "replace" else f"{task}. Subtask: {subtask}"
