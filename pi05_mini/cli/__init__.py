@@ -1,0 +1,44 @@
+"""The `pi05-mini` command. Each module here is one subcommand, with `configure(parser)` and `run(args)`.
+
+They import PyTorch only inside `run`, so that `--help` answers at once.
+"""
+
+import argparse
+import pkgutil
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from pi05_mini.errors import Error
+
+
+def positive(text: str) -> int:
+    """An argument type: a whole number from 1 up."""
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError(f"must be at least 1, not {text}")
+    return int(text)
+
+
+def seed(text: str) -> int:
+    """An argument type: a whole number that fits in 32 bits."""
+    if not 0 <= int(text) < 2**32:
+        raise argparse.ArgumentTypeError(f"must be from 0 to {2**32 - 1}, not {text}")
+    return int(text)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="pi05-mini", description="A small, complete π0.5.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for found in pkgutil.iter_modules(__path__):
+        module = import_module(f"{__name__}.{found.name}")
+        command = commands.add_parser(found.name, help=module.__doc__, description=module.__doc__)
+        module.configure(command)
+        command.set_defaults(run=module.run)
+    args = parser.parse_args(argv)
+    try:
+        return args.run(args) or 0
+    except (Error, OSError) as error:
+        print(f"pi05-mini: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
