@@ -1,0 +1,101 @@
+"""The camera above the counter."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from numpy.typing import NDArray
+from PIL import Image
+from torch import Tensor, nn
+
+from pi05_mini.kitchen import art, world
+from pi05_mini.kitchen.things import COLOURS, COUNTERS, IMAGE_SIZE, KINDS, SHOULDER, THING_SIZE
+from pi05_mini.kitchen.world import Scene
+from pi05_mini.policy import Observation
+
+ARM_RADIUS, ARM_OPACITY, ARM_GREY = 0.025, 0.3, 40.0  # see-through, so that it hides nothing
+
+
+def finger_offset(opening: Tensor) -> Tensor:
+    """How far each finger stands from the hand's centre."""
+    return 0.016 + 0.1 * opening.sqrt()
+
+
+def shrink(images: Sequence[Image.Image], size: int) -> Tensor:
+    """(images, 4, size, size) as bytes, with the colours already multiplied by their opacity."""
+    small = [image.convert("RGBA").convert("RGBa").resize((size, size), Image.Resampling.BOX) for image in images]
+    return torch.from_numpy(np.stack([np.stack(image.split()) for image in small]))
+
+
+class Camera(nn.Module):
+    """Scene -> RGB from 0 to 255 in whole numbers, (B, 3, size, size)."""
+
+    def __init__(self, size: int = IMAGE_SIZE) -> None:
+        super().__init__()
+        self.size, self.sprite = size, round(THING_SIZE * size)
+        bare = [art.counter(name).convert("RGBA") for name in COUNTERS]
+        fitted = [Image.alpha_composite(top, art.fixtures()) for top in bare]
+        things = [art.thing(colour, kind) for colour in COLOURS for kind in KINDS]
+        self.tops = nn.Buffer(shrink(fitted + bare, size)[:, :3].contiguous())
+        self.sprites = nn.Buffer(F.pad(shrink([*things, art.finger()], self.sprite), (1, 1, 1, 1)))
+
+    def forward(self, scene: Scene, robot: bool = True) -> Tensor:
+        """With `robot` off, the picture shows things on a bare counter, as a photograph on the web might."""
+        image = self.tops[scene.counter + (0 if robot else len(COUNTERS))].float()
+        sprite = scene.colour * len(KINDS) + scene.kind
+        lying = scene.present & ~scene.held
+        for i in range(sprite.shape[1]):
+            image = self.stamp(image, sprite[:, i], scene.position[:, i], lying[:, i])
+        if robot:
+            image = torch.lerp(image, image.new_tensor(ARM_GREY), self.arm(scene.hand)[:, None])
+            image = self.stamp(image, (sprite * scene.held).sum(dim=1), scene.hand, scene.held.any(dim=1))
+            finger = torch.full_like(scene.counter, len(self.sprites) - 1)
+            for side in (-1.0, 1.0):
+                tip = scene.hand + finger_offset(scene.opening)[:, None] * torch.tensor([side, 0.0])
+                image = self.stamp(image, finger, tip, finger > 0)
+        return image.round()
+
+    def stamp(self, image: Tensor, sprite: Tensor, centre: Tensor, shown: Tensor) -> Tensor:
+        """Lay one sprite on each picture, touching only the pixels under it."""
+        corner = centre * self.size - self.sprite / 2
+        whole = corner.floor()
+        right, down = (corner - whole)[:, :, None, None, None].unbind(1)
+        patch = self.sprites[sprite] * shown[:, None, None, None].float()
+        patch = torch.lerp(patch[..., 1:], patch[..., :-1], right)  # slide by a fraction of a pixel
+        patch = torch.lerp(patch[..., 1:, :], patch[..., :-1, :], down)
+
+        cells = whole.long()[..., None] + torch.arange(self.sprite + 1)  # (B, x and y, n)
+        inside, cells = (cells >= 0) & (cells < self.size), cells % self.size
+        patch = (patch * (inside[:, 1, :, None] & inside[:, 0, None, :])[:, None]).flatten(2)
+        index = (cells[:, 1, :, None] * self.size + cells[:, 0, None, :]).flatten(1)[:, None].expand(-1, 3, -1)
+        flat = image.flatten(2)
+        blended = flat.gather(2, index) * (1 - patch[:, 3:] / 255) + patch[:, :3]
+        return flat.scatter_(2, index, blended).view_as(image)
+
+    def arm(self, hand: Tensor) -> Tensor:
+        """How much of each pixel the two links cover, (B, size, size)."""
+        grid = (torch.arange(self.size) + 0.5) / self.size
+        elbow, covers = world.elbow(hand), []
+        for end in (torch.tensor(SHOULDER), hand):
+            dx, dy = (end - elbow)[:, :, None, None].unbind(1)
+            x, y = grid - elbow[:, :1, None], grid[:, None] - elbow[:, 1:, None]
+            along = (x * dx / (dx**2 + dy**2) + y * dy / (dx**2 + dy**2)).clamp(0, 1)
+            covers.append((x - along * dx).square() + (y - along * dy).square())
+        return ((ARM_RADIUS - torch.minimum(*covers).sqrt()) * self.size + 0.5).clamp(0, 1) * ARM_OPACITY
+
+    def photos(self, scene: Scene, robot: bool = True) -> NDArray[np.uint8]:
+        """Ordinary pictures, (B, size, size, 3)."""
+        return self(scene, robot).byte().permute(0, 2, 3, 1).contiguous().numpy()
+
+    def observe(self, scene: Scene, robot: bool = True) -> Observation:
+        """What `Policy.observe` makes of each of `photos`, for a whole batch at once."""
+        images = self(scene, robot).div_(127.5).sub_(1)[:, None]
+        return Observation(images, torch.ones(len(images), 1, dtype=torch.bool), world.state(scene))
+
+
+@cache
+def camera(size: int = IMAGE_SIZE) -> Camera:
+    """Drawing the sprites takes a moment, so everyone shares one camera of each size."""
+    return Camera(size)

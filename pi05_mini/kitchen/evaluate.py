@@ -1,0 +1,194 @@
+"""Closed-loop tests: the policy gets pixels, state and words, and has to live with its own mistakes."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple, TypedDict
+
+import torch
+from torch import Generator, Tensor
+
+from pi05_mini.errors import InputError
+from pi05_mini.inputs.prompt import Design, command
+from pi05_mini.kitchen import language, scenes, teacher, world
+from pi05_mini.kitchen.camera import camera
+from pi05_mini.kitchen.examples import chooser
+from pi05_mini.kitchen.scenes import Kitchen, Pair
+from pi05_mini.kitchen.teacher import ANY, DONE
+from pi05_mini.kitchen.things import CAMERA, CHUNK, HELD_OUT
+from pi05_mini.kitchen.world import Scene
+from pi05_mini.model import flow
+from pi05_mini.policy import Policy
+from pi05_mini.training.trainer import generator
+
+BATCH = 128
+TEST = 2**32  # above every training seed, so that no test scene comes from a training stream
+
+Planner = Callable[[Scene, Tensor], list[str]]  # (scenes, their episode numbers) -> the subtask of each
+Mover = Callable[[Scene, Tensor, list[str]], Tensor]  # (scenes, episode numbers, subtasks) -> chunks
+Meddler = Callable[[Scene, int], Scene]  # (scenes, step) -> the scenes after someone has interfered
+
+
+class Rate(TypedDict):
+    rate: float
+    low: float
+    high: float
+    episodes: int
+
+
+def rate(passed: Tensor) -> Rate:
+    """The share that passed, with its 95% Wilson interval."""
+    from scipy.stats import binomtest  # slow to import, and only needed at the end
+
+    test = binomtest(int(passed.sum()), len(passed))
+    low, high = test.proportion_ci(method="wilson")
+    return Rate(rate=round(test.statistic, 4), low=round(float(low), 4), high=round(float(high), 4), episodes=len(passed))
+
+
+def policy_planner(policy: Policy, tasks: Sequence[str]) -> Planner:
+    def plan(scene: Scene, episodes: Tensor) -> list[str]:
+        observation = camera(policy.model.config.image_size).observe(scene)
+        prompts = policy.prompts(observation, [tasks[i] for i in episodes], "Subtask")
+        return [answer.text for answer in policy.write(observation, prompts, limit=8)]
+
+    return plan
+
+
+def teacher_planner(goal: Tensor) -> Planner:
+    return lambda scene, episodes: [language.say_subtask(row) for row in teacher.plan(scene, goal[episodes]).tolist()]
+
+
+def no_planner(tasks: Sequence[str]) -> Planner:
+    """Pass the task straight down."""
+    return lambda scene, episodes: [tasks[i] for i in episodes]
+
+
+def policy_mover(
+    policy: Policy, tasks: Sequence[str], rng: Generator, design: Design = "replace", steps: int = flow.STEPS
+) -> Mover:
+    def move(scene: Scene, episodes: Tensor, subtasks: list[str]) -> Tensor:
+        observation = camera(policy.model.config.image_size).observe(scene)
+        texts = [command(tasks[i], subtask, design) for i, subtask in zip(episodes, subtasks, strict=True)]
+        return policy.denoise(observation, policy.prompts(observation, texts), policy.noise(len(texts), rng), steps)[-1]
+
+    return move
+
+
+def teacher_mover(scene: Scene, episodes: Tensor, subtasks: list[str]) -> Tensor:
+    """Given words that it does not know, the teacher stays still."""
+    meanings = language.subtask_meanings()
+    return teacher.act(scene, torch.tensor([meanings.get(text, (ANY, ANY, DONE)) for text in subtasks]))
+
+
+class Outcome(NamedTuple):
+    scene: Scene  # as each episode ended
+    finished: Tensor  # (B,): the planner said "done"
+    subtasks: list[list[str]]  # what it said at each boundary
+    actions: Tensor  # (B, steps, 3): what was played; an episode that has ended holds still
+
+
+def time_limit(scene: Scene) -> int:
+    """In steps: twice the teacher's two chunks a thing, and two chunks more."""
+    return (4 * scene.held.shape[1] + 2) * CHUNK
+
+
+def episodes(
+    scene: Scene, plan: Planner, move: Mover, *, limit: int | None = None, play: int = CHUNK, meddle: Meddler | None = None
+) -> Outcome:
+    """Many episodes side by side, with either level open to replacement. `hierarchy.run` drives one robot."""
+    count = len(scene.hand)
+    finished, said, played = torch.zeros(count, dtype=torch.bool), [list[str]() for _ in range(count)], []
+    for start in range(0, limit or time_limit(scene), play):
+        for rows in (~finished).nonzero()[:, 0].split(BATCH):
+            for i, subtask in zip(rows.tolist(), plan(scene.select(rows), rows), strict=True):
+                said[i].append(subtask)
+        finished = torch.tensor([row[-1] == language.FINISHED for row in said])
+        chunk = world.state(scene)[:, None].repeat(1, play, 1)
+        played.append(chunk)
+        if finished.all():
+            break
+        for rows in (~finished).nonzero()[:, 0].split(BATCH):
+            chunk[rows] = move(scene.select(rows), rows, [said[i][-1] for i in rows])[:, :play]
+        for step, action in enumerate(chunk.unbind(1), start):
+            scene = world.step(meddle(scene, step) if meddle else scene, action)
+    return Outcome(scene, finished, said, torch.cat(played, dim=1))
+
+
+def chores(kitchen: Kitchen, count: int, rng: Generator) -> tuple[Scene, Tensor, list[str]]:
+    """Untouched kitchens, with a goal for each and its wording."""
+    scene = scenes.reset(kitchen, count, rng)
+    goal = scenes.goals(kitchen, scene, rng)
+    vary = chooser(rng) if kitchen.all_wordings else None
+    return scene, goal, [language.say_goal(row, vary) for row in goal.tolist()]
+
+
+def succeeded(outcome: Outcome, goal: Tensor) -> Tensor:
+    """What the goal names is in its place, nothing else was put away, and the planner said it was done."""
+    return teacher.tidy(outcome.scene, goal) & outcome.finished
+
+
+def snatcher(goal: Tensor, rng: Generator) -> Meddler:
+    """A fifth of a second into the first reach, move the thing that is next in line to a clear spot."""
+
+    def meddle(scene: Scene, step: int) -> Scene:
+        if step != CHUNK // 5:
+            return scene
+        moved = teacher.target(scene, goal)
+        spot = scenes.free_spot(scene.position, rng)[:, None]
+        return scene._replace(position=torch.where(moved[..., None], spot, scene.position), held=scene.held & ~moved)
+
+    return meddle
+
+
+def success(
+    policy: Policy,
+    kitchen: Kitchen,
+    count: int,
+    rng: Generator,
+    design: Design | Literal["flat"] = "replace",
+    snatch: bool = False,
+) -> Tensor:
+    """Whole chores. A flat policy decodes no subtask and so cannot say "done": it is judged at the time limit."""
+    scene, goal, tasks = chores(kitchen, count, rng)
+    meddle = snatcher(goal, rng) if snatch else None
+    if design == "flat":
+        return teacher.tidy(episodes(scene, no_planner(tasks), policy_mover(policy, tasks, rng), meddle=meddle).scene, goal)
+    plan, move = policy_planner(policy, tasks), policy_mover(policy, tasks, rng, design)
+    return succeeded(episodes(scene, plan, move, meddle=meddle), goal)
+
+
+def with_first(scene: Scene, pairs: Sequence[Pair], rng: Generator) -> Scene:
+    """Make each kitchen's first thing one of these pairs, and keep its name unique."""
+    colour, kind = scenes.indices(pairs)[torch.randint(len(pairs), (len(scene.hand), 1), generator=rng)].unbind(-1)
+    swap = ((scene.colour == colour) & (scene.kind == kind))[:, 1:]
+    return scene._replace(
+        colour=torch.cat([colour, torch.where(swap, scene.colour[:, :1], scene.colour[:, 1:])], dim=1),
+        kind=torch.cat([kind, torch.where(swap, scene.kind[:, :1], scene.kind[:, 1:])], dim=1),
+    )
+
+
+def grasps_first(policy: Policy, scene: Scene, rng: Generator) -> Tensor:
+    """Told to pick up the first thing, which lies anywhere: is that the first thing it grasps, within two chunks?"""
+    first = (torch.arange(scene.held.shape[1]) == 0).expand_as(scene.held)
+    orders = [language.say_subtask(row) for row in teacher.pick_up(scene, first).tolist()]
+    plan, move = no_planner(orders), policy_mover(policy, orders, rng)
+    once = episodes(scene, plan, move, limit=CHUNK).scene
+    twice = episodes(once, plan, move, limit=CHUNK).scene
+    return torch.where(once.held.any(dim=1), once.held[:, 0], twice.held[:, 0])
+
+
+def kitchen_of(policy: Policy) -> Kitchen:
+    """The kitchen that a policy was trained for."""
+    if "kitchen" not in policy.notes or policy.cameras != [CAMERA]:
+        raise InputError(f"This policy was not trained in the kitchen (its cameras are {policy.cameras}).")
+    return Kitchen(**policy.notes["kitchen"] | {"counters": tuple(policy.notes["kitchen"]["counters"])})
+
+
+def evaluate(policy: Policy, count: int = 300, seed: int = 0, kitchen: Kitchen | None = None) -> dict[str, Rate]:
+    """The four rates that `pi05-mini eval` prints, each over `count` fresh episodes."""
+    kitchen, rng = kitchen or kitchen_of(policy), generator(TEST, seed)
+    passed = {
+        "success": success(policy, kitchen, count, rng),
+        "named_object": grasps_first(policy, scenes.reset(kitchen, count, rng), rng),
+        "held_out_pairs": grasps_first(policy, with_first(scenes.reset(kitchen, count, rng), HELD_OUT, rng), rng),
+        "recovery": success(policy, kitchen, count, rng, snatch=True),
+    }
+    return {name: rate(results) for name, results in passed.items()}

@@ -1,0 +1,69 @@
+"""The paper's objective (equation 1): cross-entropy on text and FAST tokens, plus the flow loss."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from pi05_mini.inputs.tokenizer import EOS, pad
+from pi05_mini.model import Pi05, Prefix, flow
+from pi05_mini.policy import Observation, Policy
+
+
+class Batch(NamedTuple):
+    images: Tensor  # (B, C, 3, S, S)
+    image_mask: Tensor  # (B, C)
+    tokens: Tensor  # (B, T): the prompt, then the answer, then padding
+    token_mask: Tensor  # (B, T)
+    answer: Tensor  # (B, T): the tokens that the backbone must predict
+    actions: Tensor | None = None  # (B, H, A), normalised
+    action_mask: Tensor | None = None  # (B, H, A): false for padding, and for steps past an episode's end
+
+    def to(self, device: torch.device) -> "Batch":
+        return Batch._make(None if tensor is None else tensor.to(device) for tensor in self)
+
+
+def make_batch(
+    policy: Policy,
+    observation: Observation,
+    prompts: Sequence[str],
+    answers: Sequence[Sequence[int] | None],
+    actions: Tensor | None = None,
+    valid: Tensor | None = None,
+) -> Batch:
+    """Examples as the model learns them, through the same pipeline that `policy.act` uses.
+
+    An answer is token ids, or None for no text loss. Actions are (B, H, action_dim) in robot units, and
+    `valid` (B, H) flags the steps that count.
+    """
+    rows = policy.tokenize(prompts)
+    whole = [row if answer is None else [*row, *answer, EOS] for row, answer in zip(rows, answers, strict=True)]
+    tokens, token_mask = pad(whole)
+    answer = token_mask & (torch.arange(tokens.shape[1]) >= torch.tensor([[len(row)] for row in rows]))
+    batch = Batch(observation.images, observation.image_mask, tokens, token_mask, answer)
+    if actions is None:
+        return batch
+    actions = policy.to_model(actions, observation.state)
+    # Like LeRobot, and unlike openpi, we leave the padding dimensions out of the loss.
+    counts = (torch.arange(actions.shape[2]) < policy.action_dim).expand_as(actions)
+    return batch._replace(actions=actions, action_mask=counts if valid is None else counts & valid[..., None])
+
+
+def text_loss(model: Pi05, prefix: Prefix, batch: Batch) -> Tensor:
+    """Each answer token is predicted from the output at the token before it."""
+    scored = batch.answer[:, 1:]
+    return F.cross_entropy(model.backbone.logits(prefix.hidden[:, :-1][scored]), batch.tokens[:, 1:][scored])
+
+
+def losses(model: Pi05, batch: Batch, rng: torch.Generator, insulate: bool = False) -> dict[str, Tensor]:
+    """The mean "text" and "flow" losses, each only if the batch has something for it."""
+    prefix = model.read(batch.images, batch.image_mask, batch.tokens, batch.token_mask, batch.answer)
+    found = {"text": text_loss(model, prefix, batch)} if batch.answer.any() else {}
+    if batch.actions is not None and batch.action_mask is not None:
+        noise = torch.randn(batch.actions.shape, generator=rng).to(batch.actions.device)
+        t = flow.sample_time(len(noise), rng).to(noise.device)
+        error = model.flow_loss(prefix.detach() if insulate else prefix, batch.actions, noise, t)
+        found["flow"] = (error * batch.action_mask).sum() / batch.action_mask.sum().clamp(min=1)
+    return found
