@@ -1,0 +1,55 @@
+title: π0.5, taken apart
+author: ""
+copyright: ""
+exclude_patterns: [".*", node_modules, build, runs]
+
+execute:
+  execute_notebooks: cache
+  run_in_temp: true
+  timeout: 600
+  stderr_output: remove
+
+parse:
+  myst_enable_extensions: [dollarmath]
+
+html:
+  favicon: book/static/favicon.svg
+
+sphinx:
+  local_extensions:
+    book.extension: .
+  recursive_update: true
+  config:
+    # Where the book lives: the Colab buttons and the notebooks' install cell follow from it.
+    # Left empty, it is the git remote "origin".
+    repository_address: ""
+
+    # Files for the browser: a pattern, and the folder under _static that its matches are copied to.
+    browser_files:
+      book/static/*: .
+      pi05_mini/widgets/*.js: widgets
+      pi05_mini/widgets/lib/*.js: widgets/lib
+      node_modules/katex/dist/katex.min.css: katex
+      node_modules/katex/dist/fonts/*.woff2: katex/fonts
+      node_modules/plotly.js-cartesian-dist-min/plotly-cartesian.min.js: plotly
+      node_modules/@fontsource-variable/*/files/*-latin-wght-*.woff2: fonts
+      node_modules/@fontsource-variable/*/files/*-greek-wght-normal.woff2: fonts
+
+    language: en
+    myst_heading_anchors: 3
+    nb_execution_raise_on_error: true
+    nb_execution_show_tb: true
+    nb_merge_streams: true
+    nb_mime_priority_overrides:
+      - [html, application/vnd.jupyter.widget-view+json, null]
+    suppress_warnings: [myst.domains, mystnb.unknown_mime_type]
+    html_show_copyright: false
+    html_context:
+      default_mode: auto
+    html_theme_options:
+      navbar_persistent: []
+      use_fullscreen_button: false
+      navigation_with_keys: false
+      footer_content_items: []
+      pygments_light_style: a11y-high-contrast-light
+      pygments_dark_style: a11y-high-contrast-dark

@@ -1,0 +1,32 @@
+# A page listed here joins the site as soon as its file exists.
+format: jb-book
+root: book/index
+parts:
+  - caption: I. The substrate
+    chapters:
+      - file: chapters/01-tokens
+      - file: chapters/02-attention
+      - file: chapters/03-block
+      - file: chapters/04-mask
+  - caption: II. From tokens to motion
+    chapters:
+      - file: chapters/05-action-expert
+      - file: chapters/06-flow-matching
+  - caption: III. Hierarchical inference
+    chapters:
+      - file: chapters/07-two-clocks
+      - file: chapters/08-why-language
+  - caption: IV. Training
+    chapters:
+      - file: chapters/09-recipe
+  - caption: V. The real model
+    chapters:
+      - file: chapters/10-full-weights
+      - file: chapters/11-fast
+      - file: chapters/12-your-robot
+  - caption: Appendix
+    chapters:
+      - file: book/misreadings
+      - file: book/glossary
+      - file: book/references
+      - file: book/api

@@ -1,0 +1,1 @@
+"""The pages around the chapters, and the Sphinx extension that makes the site."""

@@ -1,0 +1,73 @@
+// Read `{ body, colours }` on standard input, and write the body with everything drawn that a reader
+// without JavaScript should see: equations, each figure in its first state, and a picture of each plot.
+
+import { readFileSync } from "node:fs";
+import { json } from "node:stream/consumers";
+import katex from "katex";
+import { html, set } from "../../pi05_mini/widgets/lib/dom.js";
+import { mount } from "../../pi05_mini/widgets/lib/mount.js";
+import { window } from "./window.js";
+
+const PLOT_WIDTHS = { wide: 720, narrow: 350 };
+const payloadOf = (figure) => JSON.parse(figure.querySelector("script").textContent);
+
+function drawEquation(element) {
+  const tex = element.textContent.trim().slice(2, -2); // Sphinx wraps it in \( \) or \[ \]
+  element.innerHTML = katex.renderToString(tex, { displayMode: element.matches("div"), strict: false });
+  const after = element.nextSibling;
+  if (element.matches("span") && tex.length < 30 && after?.nodeName === "#text" && /^[.,;:?)]/.test(after.data)) {
+    after.splitText(1); // keep the punctuation on the equation's line
+    element.parentNode.insertBefore(html("span", { class: "unbroken" }), element).append(element, after);
+  }
+}
+
+/** Make a folded cell the same plain <details> as a fold in the prose. */
+function simplifyFold(fold) {
+  fold.className = "fold";
+  fold.querySelector("summary").replaceWith(html("summary", {}, fold.querySelector("summary > *").textContent));
+}
+
+async function drawFigure(figure) {
+  const { default: draw } = await import(`../../pi05_mini/widgets/${figure.dataset.widget}.js`);
+  const { remove } = await mount(figure, draw, { ...payloadOf(figure), live: false });
+  remove();
+  for (const canvas of figure.querySelectorAll("canvas")) {
+    const attributes = Object.fromEntries([...canvas.attributes].map(({ name, value }) => [name, value]));
+    canvas.replaceWith(html("img", { ...attributes, src: canvas.toDataURL(), alt: attributes["aria-label"] ?? "" }));
+  }
+  for (const control of figure.querySelectorAll("button, input, select, textarea")) control.disabled = true;
+  for (const element of figure.querySelectorAll("[tabindex]")) set(element, { tabindex: null });
+}
+
+async function drawPlot(figure, colours) {
+  if (!window.Plotly) {
+    window.eval(readFileSync(new URL(import.meta.resolve("plotly.js-cartesian-dist-min")), "utf8"));
+  }
+  const plot = html("div", { class: "plot", role: "img", "aria-label": figure.dataset.plot });
+  for (const [kind, width] of Object.entries(PLOT_WIDTHS)) {
+    const { data, layout } = window.JSON.parse(figure.querySelector("script").textContent);
+    const stage = document.body.appendChild(html("div"));
+    await window.Plotly.newPlot(stage, data, Object.assign(layout, { width }), { staticPlot: true });
+    let markup = window.Plotly.Snapshot.toSVG(stage, "svg", 1);
+    for (const [name, hex] of Object.entries(colours)) {
+      const rgb = `rgb(${hex.match(/\w\w/g).map((pair) => parseInt(pair, 16)).join(", ")})`;
+      for (const written of [hex, rgb]) markup = markup.replaceAll(`: ${written}`, `: var(--${name})`);
+    }
+    plot.appendChild(html("div", { class: kind })).innerHTML = markup;
+    stage.remove();
+  }
+  figure.dataset.colours = JSON.stringify(colours);
+  figure.prepend(plot);
+}
+
+console.log = console.error; // standard output carries the page
+const { body, colours } = await json(process.stdin);
+const page = document.body.appendChild(html("div"));
+page.innerHTML = body;
+for (const element of page.querySelectorAll("[data-notebook-only]")) element.remove();
+for (const output of page.querySelectorAll(".output.text_html")) if (!output.innerHTML.trim()) output.remove();
+page.querySelectorAll("details.hide").forEach(simplifyFold);
+page.querySelectorAll(".math").forEach(drawEquation);
+for (const figure of page.querySelectorAll("[data-widget]")) await drawFigure(figure);
+for (const figure of page.querySelectorAll("[data-plot]")) await drawPlot(figure, colours);
+process.stdout.write(page.innerHTML, () => process.exit());

@@ -1,0 +1,58 @@
+// Bring a page to life: mount each figure over its static picture, and load plotly.js when a plot is touched.
+
+import { button } from "./widgets/lib/controls.js";
+import { html, set } from "./widgets/lib/dom.js";
+import { mount } from "./widgets/lib/mount.js";
+
+const assets = new URL(".", import.meta.url);
+let plotly;
+
+async function mountFigure(figure) {
+  const { default: draw } = await import(`./widgets/${figure.dataset.widget}.js`);
+  await mount(figure, draw, { ...JSON.parse(figure.querySelector("script").textContent), assets });
+}
+
+const loadPlotly = () =>
+  (plotly ??= new Promise((resolve, reject) => {
+    const src = new URL("plotly/plotly-cartesian.min.js", assets);
+    document.head.append(html("script", { src, onload: () => resolve(window.Plotly), onerror: reject }));
+  }));
+
+/** A plot's data and layout, with each palette colour as the present theme has it. */
+function themed(figure) {
+  let spec = figure.querySelector("script").textContent;
+  for (const [name, hex] of Object.entries(JSON.parse(figure.dataset.colours))) {
+    spec = spec.replaceAll(hex, getComputedStyle(figure).getPropertyValue(`--${name}`));
+  }
+  return { ...JSON.parse(spec), config: { responsive: true, displayModeBar: false } };
+}
+
+function offerPlot(figure) {
+  const plot = figure.querySelector(".plot");
+  const offer = set(button("Explore", wake), { class: "explore" });
+  let awake = false;
+  async function wake() {
+    if (awake) return;
+    awake = true;
+    offer.textContent = "Loading…";
+    const Plotly = await loadPlotly();
+    plot.replaceChildren();
+    await Plotly.newPlot(plot, themed(figure));
+    new MutationObserver(() => Plotly.react(plot, themed(figure))).observe(document.documentElement, {
+      attributeFilter: ["data-theme"],
+    });
+    offer.remove();
+    figure.dataset.mounted = "";
+  }
+  plot.addEventListener("click", wake);
+  figure.querySelector("figcaption").append(" ", offer);
+}
+
+// Whatever scrolls sideways must be within reach of the keyboard.
+const scrollers = new ResizeObserver((entries) => {
+  for (const { target } of entries) set(target, { tabindex: target.scrollWidth > target.clientWidth && 0 });
+});
+
+document.querySelectorAll("[data-widget]").forEach(mountFigure);
+document.querySelectorAll("[data-plot]").forEach(offerPlot);
+document.querySelectorAll("article :is(div.math, pre, .output)").forEach((element) => scrollers.observe(element));

@@ -1,0 +1,39 @@
+"""Two things that chapters display besides figures: the package's source, and knobs on Python code."""
+
+import html
+import inspect
+import os
+import textwrap
+from collections.abc import Callable
+from typing import Any
+
+import ipywidgets
+from IPython.display import display
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import PythonLexer
+
+from pi05_mini.widgets.markup import base_css, notebook_style
+
+SITE_BUILD = "PI05_SITE_BUILD"  # set in the environment while the site runs the chapters
+
+
+def source(*things: Any) -> None:
+    """Display the source of functions, methods or classes, under the name of the first one's file."""
+    code = "\n\n".join(textwrap.dedent(inspect.getsource(thing)) for thing in things)
+    path = things[0].__module__.replace(".", "/") + ".py"
+    listing = highlight(code, PythonLexer(), HtmlFormatter())
+    page = f'<div class="pi05-source"><div class="path">{html.escape(path)}</div>{listing}</div>'
+    display({"text/html": notebook_style(base_css()) + page, "text/plain": code}, raw=True)
+
+
+def knobs(function: Callable[..., None], **controls: Any) -> None:
+    """`ipywidgets.interact` in a notebook. The site has no Python, so it shows one call with the defaults."""
+    if SITE_BUILD not in os.environ:
+        display(ipywidgets.interactive(function, **controls))
+        return
+    function()
+    names = ", ".join(f"<code>{html.escape(name)}</code>" for name in controls)
+    display(
+        {"text/html": f'<p class="knobs-note">In Jupyter or Colab, knobs here set {names}.</p>'}, raw=True
+    )
