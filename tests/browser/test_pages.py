@@ -99,3 +99,9 @@ def test_search_finds_a_chapter(visit):
     word = max(re.findall(r"[A-Za-z]+", parse(SITE / chapter).select("article h1")[-1].get_text()), key=len)
     page = visit(f"search.html?q={word}")
     expect(page.locator(f'#search-results a[href*="{chapter}"]').first).to_be_visible()
+
+
+def test_the_menu_opens_on_a_phone(visit):
+    page = visit(built_pages()[-1], **PHONE)
+    page.locator(".bd-header-article .primary-toggle").tap()
+    expect(page.locator(".navbar-brand")).to_be_in_viewport()
