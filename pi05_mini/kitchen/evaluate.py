@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, TypedDict
 import torch
 from torch import Generator, Tensor
 
+from pi05_mini import hierarchy
 from pi05_mini.errors import InputError
 from pi05_mini.inputs.prompt import Design, command
 from pi05_mini.kitchen import language, scenes, teacher, world
@@ -100,7 +101,7 @@ def episodes(
         for rows in (~finished).nonzero()[:, 0].split(BATCH):
             for i, subtask in zip(rows.tolist(), plan(scene.select(rows), rows), strict=True):
                 said[i].append(subtask)
-        finished = torch.tensor([row[-1] == language.FINISHED for row in said])
+        finished = torch.tensor([row[-1] == hierarchy.DONE for row in said])
         chunk = world.state(scene)[:, None].repeat(1, play, 1)
         played.append(chunk)
         if finished.all():

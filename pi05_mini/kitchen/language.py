@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import product
 
+from pi05_mini import hierarchy
 from pi05_mini.kitchen.teacher import ANY, DONE
 from pi05_mini.kitchen.things import COLOURS, KINDS, PLACES
 
@@ -32,7 +33,7 @@ VERBS = {
 MANNERS = ("{}",) * 8 + ("please {}", "{} please", "can you {}?", "{}.", "now {}!")
 PICK = ("pick up {things}", "grab {things}", "get {things}")
 PUT = ("put it in the {place}", "take it to the {place}", "drop it into the {place}")
-FINISHED = "done"
+
 WHERE, WHAT = "where is {things}?", "what is at {point}?"
 
 # In no training data: first known words in a new order, then words that the policy has never read.
@@ -72,7 +73,7 @@ def goal_wordings(colour: int, kind: int, place: int) -> tuple[str, ...]:
 def subtask_wordings(colour: int, kind: int, place: int) -> tuple[str, ...]:
     """The planner always uses the first. The others are for people who type a subtask themselves."""
     if place == DONE:
-        return (FINISHED,)
+        return (hierarchy.DONE,)
     forms = PICK if place == ANY else PUT
     return tuple(form.format(things=f"the {noun(colour, kind)}", place=PLACES[place]) for form in forms)
 

@@ -1,0 +1,119 @@
+"""The two clocks: a planner that speaks now and then, and a controller that never stops moving."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from time import perf_counter
+from typing import Any, Literal, Protocol
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike, NDArray
+
+from pi05_mini.errors import InputError
+from pi05_mini.inputs.prompt import Design, command
+from pi05_mini.model import flow
+from pi05_mini.policy import Answer, Observation, Policy
+
+DONE = "done"  # what a planner says when nothing is left to do
+
+
+class Robot(Protocol):
+    def observe(self) -> tuple[Mapping[str, Any], ArrayLike]:
+        """The images by camera name, and the state: what `Policy.act` takes."""
+
+    def step(self, action: NDArray[np.float32]) -> None:
+        """Carry out one action. A real robot returns when the next one is due."""
+
+
+@dataclass(frozen=True)
+class Clocks:
+    design: Design = "replace"  # whether the subtask takes the task's place in the prompt, or is appended
+    plan_every: int = 1  # chunks from one decoded subtask to the next
+    play: int | None = None  # actions played from each chunk; all of them by default
+    flow_steps: int = flow.STEPS
+    max_steps: int = 3000  # actions after which the loop gives up
+
+    def __post_init__(self) -> None:
+        command("", "", self.design)  # refuses an unknown design before the robot has moved
+        for name in ("plan_every", "play", "flow_steps", "max_steps"):
+            value = getattr(self, name)
+            if not (isinstance(value, int) and value >= 1) and (name, value) != ("play", None):
+                raise InputError(f"{name} is {value!r}; it must be a whole number from 1 up.")
+
+
+@dataclass
+class Boundary:
+    """All that happened between one chunk and the end of the next."""
+
+    step: int  # actions played before this boundary
+    observation: Observation
+    subtask: str
+    source: Literal["planner", "kept", "person"]
+    answer: Answer | None  # the planner's tokens and scores, if it ran
+    seconds: dict[str, float] = field(default_factory=dict)  # spent on "observe", "plan", "flow" and "play"
+    prompt: str | None = None  # what the action expert read; this and the rest are None once it is done
+    path: NDArray[np.float32] | None = None  # (flow_steps + 1, H, dims), from noise to the chunk, in robot units
+    played: NDArray[np.float32] | None = None  # the part of the chunk that the robot carried out
+
+    @property
+    def done(self) -> bool:
+        return self.subtask == DONE
+
+
+@contextmanager
+def stopwatch(seconds: dict[str, float], stage: str) -> Iterator[None]:
+    start = perf_counter()
+    yield
+    seconds[stage] = perf_counter() - start
+
+
+def run(
+    policy: Policy,
+    robot: Robot,
+    task: str,
+    clocks: Clocks = Clocks(),  # noqa: B008 (it is frozen)
+    *,
+    override: Callable[[int], str | None] | None = None,
+    seed: int | None = None,
+) -> Iterator[Boundary]:
+    """Work at the task until the planner says it is done, or `clocks.max_steps` actions have been played.
+
+    The robot moves as you iterate. At each boundary `override` gets the number of chunks played so far, and
+    may return a subtask to use in place of the planner's. A seed fixes the noise.
+    """
+    horizon = policy.model.config.horizon
+    play = clocks.play or horizon
+    if play > horizon:
+        raise InputError(f"A chunk has {horizon} actions, so {play} cannot be played from it.")
+    rng = None if seed is None else torch.Generator().manual_seed(seed)
+    subtask, plan_due = "", 0
+
+    for chunk, step in enumerate(range(0, clocks.max_steps, play)):
+        seconds: dict[str, float] = {}
+        with stopwatch(seconds, "observe"):
+            observation = policy.observe(*robot.observe())
+
+        if override and (told := override(chunk)):
+            subtask, plan_due = told, chunk + 1
+            boundary = Boundary(step, observation, subtask, "person", None, seconds)
+        elif chunk >= plan_due:
+            with stopwatch(seconds, "plan"):
+                [answer] = policy.write(observation, policy.prompts(observation, [task], "Subtask"))
+            subtask, plan_due = answer.text, chunk + clocks.plan_every
+            boundary = Boundary(step, observation, subtask, "planner", answer, seconds)
+        else:
+            boundary = Boundary(step, observation, subtask, "kept", None, seconds)
+        if boundary.done:
+            yield boundary
+            return
+
+        with stopwatch(seconds, "flow"):
+            [boundary.prompt] = policy.prompts(observation, [command(task, subtask, clocks.design)])
+            path = policy.denoise(observation, [boundary.prompt], policy.noise(1, rng), clocks.flow_steps)
+        boundary.path = path[:, 0].numpy()
+        boundary.played = path[-1, 0, : min(play, clocks.max_steps - step)].numpy()
+        with stopwatch(seconds, "play"):
+            for action in boundary.played:
+                robot.step(action)
+        yield boundary
