@@ -8,26 +8,20 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
-from pi05_mini.errors import InputError
+from pi05_mini.errors import Error, InputError
+from pi05_mini.inputs import prompt as wording
+from pi05_mini.inputs.conventions import Conventions
 from pi05_mini.inputs.images import letterbox
-from pi05_mini.inputs.normalize import Normalizer, origin
-from pi05_mini.inputs.prompt import robot_prompt, state_bins
+from pi05_mini.inputs.normalize import origin
+from pi05_mini.inputs.numbers import finite
 from pi05_mini.inputs.tokenizer import BOS, EOS, Tokenizer, pad
-from pi05_mini.model import Pi05, Prefix, flow
+from pi05_mini.model import Pi05, Prefix
 
-
-@dataclass(frozen=True)
-class Conventions:
-    """How the training data was presented. The weights cannot tell, and are useless without it."""
-
-    cameras: tuple[str, ...]
-    state: Normalizer
-    actions: Normalizer
-    relative: tuple[int, ...] = ()  # action dimensions that are measured from the current state
-    max_tokens: int = 200
+__all__ = ["Answer", "Conventions", "Observation", "Policy"]
 
 
 class Observation(NamedTuple):
@@ -36,6 +30,11 @@ class Observation(NamedTuple):
     images: Tensor  # (B, C, 3, S, S), RGB in [-1, 1]
     image_mask: Tensor  # (B, C), false for a missing camera
     state: Tensor  # (B, state_dim), in robot units
+
+    def present(self) -> "Observation":
+        """Without the cameras that no example has. They would change nothing and cost as much as any."""
+        used = self.image_mask.any(0)
+        return Observation(self.images[:, used], self.image_mask[:, used], self.state)
 
 
 class Answer(NamedTuple):
@@ -51,9 +50,7 @@ class Policy:
     model: Pi05
     tokenizer: Tokenizer
     conventions: Conventions
-    notes: dict[str, Any] = field(
-        default_factory=dict
-    )  # JSON that is saved along, such as how it was trained
+    notes: dict[str, Any] = field(default_factory=dict)  # JSON saved along, such as how it was trained
 
     @property
     def cameras(self) -> list[str]:
@@ -72,8 +69,13 @@ class Policy:
         return self.model.backbone.table.device
 
     def plan(self, images: Mapping[str, Any], state: ArrayLike, prompt: str) -> str:
-        """The next subtask of the task in `prompt`."""
-        observation = self.observe(images, state)
+        """The next subtask of the task in `prompt`.
+
+        Experimental on the released checkpoints: their subtask prompt was never published, so the text
+        may be fluent and wrong, or noise.
+        """
+        wording.check_prompt(prompt)
+        observation = self.observe(images, state).present()
         return self.write(observation, self.prompts(observation, [prompt], "Subtask"))[0].text
 
     def act(
@@ -83,15 +85,17 @@ class Policy:
         prompt: str,
         *,
         noise: ArrayLike | None = None,
-        steps: int = flow.STEPS,
+        steps: int | None = None,
     ) -> NDArray[np.float32]:
         """The next chunk, steps × dimensions, in robot units. The same noise gives the same chunk."""
-        observation = self.observe(images, state)
-        start = self.noise(1) if noise is None else torch.as_tensor(noise, dtype=torch.float32)[None]
+        wording.check_prompt(prompt)
+        observation = self.observe(images, state).present()
+        shape = (self.model.config.horizon, self.model.config.action_dim)
+        start = self.noise(1) if noise is None else finite(noise, shape, "noise")[None]
         return self.denoise(observation, self.prompts(observation, [prompt]), start, steps)[-1, 0].numpy()
 
     def save(self, folder: str | PathLike[str]) -> None:
-        """Write one complete checkpoint, which `pi05_mini.load` opens."""
+        """Write one complete checkpoint, which `pi05_mini.load` opens, into a new or empty folder."""
         from pi05_mini.checkpoints.native import save
 
         save(self, folder)
@@ -99,42 +103,72 @@ class Policy:
     # The stages of `plan` and `act`. From `prompts` on they take batches, and training shares them.
 
     def observe(self, images: Mapping[str, Any], state: ArrayLike) -> Observation:
-        size = self.model.config.image_size
-        black = torch.full((3, size, size), -1.0)
-        pixels = torch.stack(
-            [letterbox(images[name], size) if name in images else black for name in self.cameras]
-        )
-        present = torch.tensor([name in images for name in self.cameras])
-        return Observation(pixels[None], present[None], torch.as_tensor(state, dtype=torch.float32)[None])
+        rules, size = self.conventions, self.model.config.image_size
+        if not isinstance(images, Mapping) or not images:
+            raise InputError(f"Pass images as a dict with at least one camera of {', '.join(self.cameras)}.")
+        pixels = torch.full((1, len(rules.cameras), 3, size, size), -1.0)
+        present = torch.zeros(1, len(rules.cameras), dtype=torch.bool)
+        for name, picture in images.items():
+            slot = rules.cameras.index(rules.camera(name))
+            if present[0, slot]:
+                raise InputError(f"The camera {rules.cameras[slot]!r} is given twice, under two names.")
+            try:
+                pixels[0, slot] = letterbox(picture, size, rules.resize, rules.letterbox_fill)
+            except InputError as error:
+                raise InputError(f"Camera {name!r}: {error}") from error
+            present[0, slot] = True
+        return Observation(pixels, present, finite(state, (self.state_dim,), "state")[None])
 
     def prompts(
         self, observation: Observation, texts: Sequence[str], cue: Literal["Action", "Subtask"] = "Action"
     ) -> list[str]:
-        bins = state_bins(self.conventions.state.normalize(observation.state)).tolist()
-        return [robot_prompt(text, row, cue) for text, row in zip(texts, bins, strict=True)]
+        rules = self.conventions
+        if cue == "Subtask" and rules.planner == "experimental":
+            return [wording.experimental_subtask_prompt(text) for text in texts]
+        if cue == "Action" and not rules.state_in_prompt:
+            return [wording.stateless_prompt(text) for text in texts]
+        state = F.pad(
+            rules.state.normalize(observation.state), (0, max(0, rules.state_padding - self.state_dim))
+        )
+        bins = wording.state_bins(state).tolist()
+        return [wording.robot_prompt(text, row, cue) for text, row in zip(texts, bins, strict=True)]
 
     def tokenize(self, prompts: Sequence[str]) -> list[list[int]]:
-        rows = [[BOS, *ids] for ids in self.tokenizer.encode(prompts)]
+        rows = [[BOS, *ids] for ids in self.tokenizer.encode([text.removesuffix("\n") for text in prompts])]
+        for row, text in zip(rows, prompts, strict=True):
+            if text.endswith("\n"):  # see `stateless_prompt`
+                row += self.tokenizer.encode(["\n"])[0]
         if (longest := max(map(len, rows))) > self.conventions.max_tokens:
             raise InputError(
                 f"The prompt takes {longest} tokens, and {self.conventions.max_tokens} fit. Shorten it."
             )
+        if (highest := max(map(max, rows))) >= self.model.config.vocab_size:
+            raise InputError(
+                f"The model has no token {self.tokenizer.pieces([highest])[0]}. Reword the prompt."
+            )
         return rows
 
-    def read(self, observation: Observation, prompts: Sequence[str]) -> Prefix:
+    def read(self, observation: Observation, prompts: Sequence[str], causal: bool = False) -> Prefix:
+        """Run the backbone. With `causal`, it reads the prompt as if it had written it."""
         inputs = (observation.images, observation.image_mask, *pad(self.tokenize(prompts)))
-        return self.model.read(*(tensor.to(self.device) for tensor in inputs))
+        images, image_mask, tokens, token_mask = (tensor.to(self.device) for tensor in inputs)
+        if not causal:
+            return self.model.read(images, image_mask, tokens, token_mask)
+        prefix = self.model.read(images, image_mask, tokens, token_mask, answer=token_mask)
+        return prefix._replace(visible=torch.cat([prefix.visible[:, : -tokens.shape[1]], token_mask], dim=1))
 
     @torch.no_grad()
     def write(self, observation: Observation, prompts: Sequence[str], limit: int = 24) -> list[Answer]:
         """Continue each prompt with the likeliest tokens, up to EOS or the limit."""
         steps, ended = [], torch.zeros(len(prompts), dtype=torch.bool)
-        for token, scores in islice(self.model.write(self.read(observation, prompts)), limit):
+        prefix = self.read(observation, prompts, causal=self.conventions.planner == "experimental")
+        for token, scores in islice(self.model.write(prefix), limit):
             steps.append((token, scores))
             ended |= token.cpu() == EOS
             if ended.all():
                 break
         tokens, logits = (torch.stack(column, dim=1).cpu() for column in zip(*steps, strict=True))
+        self._check_finite(logits, "scores")
         rows = [row[: row.index(EOS) + 1] if EOS in row else row for row in tokens.tolist()]
         return [Answer(self.tokenizer.decode(row), row, logits[i, : len(row)]) for i, row in enumerate(rows)]
 
@@ -145,19 +179,31 @@ class Policy:
 
     @torch.no_grad()
     def denoise(
-        self, observation: Observation, prompts: Sequence[str], noise: Tensor, steps: int = flow.STEPS
+        self, observation: Observation, prompts: Sequence[str], noise: Tensor, steps: int | None = None
     ) -> Tensor:
         """Every stage from noise to actions, in robot units: (steps + 1, B, H, action_dim)."""
+        steps = self.conventions.flow_steps if steps is None else steps
+        if not isinstance(steps, int | np.integer) or not 1 <= steps <= 1000:
+            raise InputError(
+                f"The number of flow steps must be a whole number from 1 to 1000, not {steps!r}."
+            )
         path = self.model.denoise(self.read(observation, prompts), noise.to(self.device), steps)
-        return self.to_robot(path.cpu(), observation.state)
+        return self._check_finite(self.to_robot(path.cpu(), observation.state), "actions")
 
     def to_model(self, actions: Tensor, state: Tensor) -> Tensor:
         """Chunks (B, H, action_dim) in robot units, as the model learns them: (B, H, A)."""
         actions = actions - origin(state, self.conventions.relative, self.action_dim)
         padding = self.model.config.action_dim - self.action_dim
-        return torch.nn.functional.pad(self.conventions.actions.normalize(actions), (0, padding))
+        return F.pad(self.conventions.actions.normalize(actions), (0, padding))
 
     def to_robot(self, actions: Tensor, state: Tensor) -> Tensor:
         """The reverse of `to_model`."""
         actions = self.conventions.actions.restore(actions[..., : self.action_dim])
         return actions + origin(state, self.conventions.relative, self.action_dim)
+
+    def _check_finite(self, values: Tensor, what: str) -> Tensor:
+        if not values.isfinite().all():
+            overflow = self.model.projector.weight.dtype == torch.float16
+            cause = "float16 overflowed: load with dtype=torch.bfloat16" if overflow else "check its weights"
+            raise Error(f"The model's {what} are not finite; {cause}.")
+        return values

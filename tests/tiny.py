@@ -1,13 +1,15 @@
 """Small random models, inputs and policies."""
 
+import io
 import string
 
 import numpy as np
+import sentencepiece
 import tokenizers
 import torch
 
 from pi05_mini.inputs.normalize import Normalizer
-from pi05_mini.inputs.tokenizer import Tokenizer
+from pi05_mini.inputs.tokenizer import BOS, Tokenizer
 from pi05_mini.model import Config, Pi05
 from pi05_mini.policy import Conventions, Policy
 
@@ -49,6 +51,17 @@ def character_tokenizer():
         "<bos> $A", special_tokens=[("<bos>", 2)]
     )
     return backend
+
+
+def sentencepiece_model(bos_id=BOS):
+    model = io.BytesIO()
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter([string.printable[:95], "Task: pick up the mug"]), model_writer=model,
+        model_type="bpe", vocab_size=105, pad_id=0, eos_id=1, bos_id=bos_id, unk_id=5 - bos_id,
+        user_defined_symbols=["\n", "g\n"], normalization_rule_name="identity", add_dummy_prefix=False,
+        remove_extra_whitespaces=False, character_coverage=1.0, minloglevel=2,
+    )  # fmt: skip
+    return model.getvalue()
 
 
 def tiny_policy(**conventions):

@@ -1,51 +1,73 @@
 """Our own format: one folder with the weights, the tokenizer and everything else in pi05.json."""
 
 import json
+import shutil
 import tempfile
 from dataclasses import asdict
-from os import PathLike
 from pathlib import Path
+from typing import Any
 
-import tokenizers
-from safetensors.torch import load_file, save_file
+from safetensors import SafetensorError
+from safetensors.torch import save_file
 
+from pi05_mini.checkpoints.files import Location, Source, reading
+from pi05_mini.errors import CheckpointError
 from pi05_mini.inputs.normalize import Normalizer
-from pi05_mini.inputs.tokenizer import Tokenizer
-from pi05_mini.model import Config, Pi05
 from pi05_mini.policy import Conventions, Policy
 
 VERSION = 1
+SETTINGS = "pi05.json"
 
 
-def save(policy: Policy, folder: str | PathLike[str]) -> None:
-    target = Path(folder)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    settings = {
+def save(policy: Policy, folder: Location) -> None:
+    """Write beside the target and then rename, so that the folder appears whole or not at all."""
+    target = Path(folder).expanduser().resolve()
+    contents = {
         "format_version": VERSION,
         "config": asdict(policy.model.config),
         "conventions": asdict(policy.conventions),
         "notes": policy.notes,
     }
-    with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
-        draft = Path(scratch, "checkpoint")
-        draft.mkdir()
-        save_file(policy.model.state_dict(), draft / "model.safetensors")
-        policy.tokenizer.backend.save(str(draft / "tokenizer.json"))
-        (draft / "pi05.json").write_text(json.dumps(settings, indent=2) + "\n", encoding="utf-8")
-        draft.rename(target)
+    try:
+        if target.exists() and (not target.is_dir() or any(target.iterdir())):
+            raise CheckpointError(f"{folder} already exists. Save to a new or empty folder.")
+        text = json.dumps(contents, indent=2) + "\n"
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".saving-") as scratch:
+            draft = Path(scratch, "checkpoint")
+            draft.mkdir()
+            (draft / SETTINGS).write_text(text, encoding="utf-8")
+            (draft / policy.tokenizer.filename).write_bytes(policy.tokenizer.to_bytes())
+            weights = {name: tensor.contiguous() for name, tensor in policy.model.state_dict().items()}
+            save_file(weights, draft / "model.safetensors")
+            shutil.copymode(draft / SETTINGS, draft / "model.safetensors")  # safetensors ignores the umask
+            draft.rename(target)  # fails if the target has filled meanwhile
+    except (OSError, TypeError, SafetensorError) as error:
+        raise CheckpointError(f"The policy cannot be saved to {folder}: {error}") from error
 
 
 def load(folder: Path) -> Policy:
-    settings = json.loads((folder / "pi05.json").read_bytes())
-    model = Pi05(Config(**settings["config"]))
-    model.load_state_dict(load_file(folder / "model.safetensors"))
-    saved = settings["conventions"]
-    state, actions = (
-        Normalizer(s["mode"], tuple(s["centre"]), tuple(s["spread"]))
-        for s in (saved["state"], saved["actions"])
-    )
-    conventions = Conventions(
-        tuple(saved["cameras"]), state, actions, tuple(saved["relative"]), saved["max_tokens"]
-    )
-    tokenizer = Tokenizer(tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json")))
-    return Policy(model, tokenizer, conventions, settings["notes"])
+    from pi05_mini.checkpoints import load
+
+    return load(folder)
+
+
+def settings(source: Source) -> dict[str, Any]:
+    saved = source.json(SETTINGS)
+    if (version := saved.get("format_version")) != VERSION:
+        raise CheckpointError(
+            f"{SETTINGS} has format_version {version!r}; this pi05_mini reads {VERSION}. Upgrade it."
+        )
+    return saved
+
+
+def read_conventions(source: Source) -> Conventions:
+    with reading(SETTINGS):
+        saved = _tuples(settings(source)["conventions"])
+        for key in ("state", "actions"):
+            saved[key] = Normalizer(**_tuples(saved[key]))
+        return Conventions(**saved)
+
+
+def _tuples(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}

@@ -1,0 +1,34 @@
+"""Report what a checkpoint expects and what stops it from loading, without reading its weights."""
+
+import argparse
+import json
+import sys
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("source", help='"kitchen", a folder, a config.json or a hub name')
+    parser.add_argument("--stats", metavar="FILE", help="statistics to use in place of the checkpoint's")
+    parser.add_argument("--tokenizer", metavar="FILE", help="a tokenizer.json or a SentencePiece model")
+    parser.add_argument("--preset", help="conventions that the files leave out, such as pi05_libero")
+    parser.add_argument("--revision", help="a branch, tag or commit on the hub")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+
+
+def run(args: argparse.Namespace) -> int:
+    from pi05_mini.checkpoints import Survey, locate
+
+    survey = Survey(locate(args.source, args.revision), args.preset, args.stats, args.tokenizer)
+    survey.count_tensors()
+    report = survey.report()
+    if args.json:
+        print(json.dumps(report, indent=2))
+    else:
+        for name, value in report.items():
+            if name != "problems" and value not in (None, []):
+                shown = ", ".join(map(str, value)) or "none" if isinstance(value, list | tuple) else value
+                print(f"{name:16} {shown}")
+        if not survey.problems:
+            print("No problems found.")
+    for problem in survey.problems:
+        print(f"pi05-mini: {problem}", file=sys.stderr)
+    return 1 if survey.problems else 0

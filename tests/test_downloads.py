@@ -1,0 +1,123 @@
+"""Hub names and PaliGemma's tokenizer, against servers on loopback."""
+
+import hashlib
+import json
+import os
+import subprocess
+import sys
+from functools import partial
+from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler
+from urllib.parse import urlsplit
+
+import huggingface_hub
+import pytest
+
+from pi05_mini import CheckpointError
+from pi05_mini.checkpoints import vocabulary
+from tests.folders import serving
+from tests.tiny import sentencepiece_model, tiny_policy
+
+COMMITS = {"main": "a" * 40, "old": "b" * 40}
+
+
+class Hub(BaseHTTPRequestHandler):
+    """Just enough of the hub for huggingface_hub: one repository, whose commits are folders."""
+
+    def __init__(self, root, log, *args):
+        self.root, self.log = root, log
+        super().__init__(*args)
+
+    def do_GET(self):
+        parts = urlsplit(self.path).path.strip("/").removeprefix("api/models/").split("/")
+        kind, revision = parts[2:4] or ("revision", "main")
+        commit = COMMITS.get(revision, revision)
+        if parts[:2] != ["lab", "arm"] or not (self.root / commit).is_dir():
+            return self.send_error(404)
+        files = {path.name: path.read_bytes() for path in (self.root / commit).iterdir()}
+        tags = {name: hashlib.sha1(data).hexdigest() for name, data in files.items()}
+        if kind == "resolve":
+            if parts[4] not in files:
+                return self.send_error(404)
+            body = files[parts[4]]
+            if self.command == "GET" and "range" not in self.headers:
+                self.log.append((commit, parts[4]))
+        elif kind == "tree":
+            body = json.dumps(
+                [{"type": "file", "path": n, "size": len(files[n]), "oid": tags[n]} for n in files]
+            ).encode()
+        else:
+            body = json.dumps(
+                {"id": "lab/arm", "sha": commit, "siblings": [{"rfilename": n} for n in files]}
+            ).encode()
+        self.send_response(200)
+        self.send_header("X-Repo-Commit", commit)
+        self.send_header("ETag", tags.get(parts[-1], commit))
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body if self.command == "GET" else b"")
+
+    do_HEAD = do_GET
+
+
+def test_a_hub_name_is_checked_without_weights_loaded_at_a_revision_and_cached(tmp_path):
+    for name, commit in COMMITS.items():
+        policy = tiny_policy(cameras=(name,))
+        policy.model.projector.bias.data.fill_(len(name))
+        policy.save(tmp_path / commit)
+    load = """
+import pi05_mini
+policy = pi05_mini.load("lab/arm", revision="old")
+assert policy.cameras == ["old"] and policy.model.projector.bias[0] == 3
+"""
+    check = """
+from pi05_mini.cli import main
+assert main(["check", "lab/arm"]) == 0
+assert main(["check", "lab/leg"]) == 1
+"""
+    log = []
+    with serving(partial(Hub, tmp_path, log)) as address:
+        # huggingface_hub reads its settings once, on import.
+        env = {k: v for k, v in os.environ.items() if not k.startswith("HF_")}
+        env |= {"HF_ENDPOINT": address, "HF_HOME": str(tmp_path / "cache"), "HF_HUB_DISABLE_XET": "1"}
+        subprocess.run([sys.executable, "-c", check + load], env=env, check=True)
+        assert [commit for commit, name in log if name == "model.safetensors"] == [COMMITS["old"]]
+    subprocess.run([sys.executable, "-c", load], env=env | {"HF_HUB_OFFLINE": "1"}, check=True)
+
+
+@pytest.fixture
+def published(tmp_path, monkeypatch):
+    """A small tokenizer in the place of PaliGemma's."""
+    path = tmp_path / "served.model"
+    path.write_bytes(sentencepiece_model())
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", False)
+    monkeypatch.setattr(
+        huggingface_hub,
+        "cached_assets_path",
+        partial(huggingface_hub.cached_assets_path, assets_dir=tmp_path / "cache"),
+    )
+    monkeypatch.setattr(vocabulary, "PALIGEMMA_SHA256", hashlib.sha256(path.read_bytes()).hexdigest())
+    with serving(partial(SimpleHTTPRequestHandler, directory=tmp_path)) as address:
+        monkeypatch.setattr(vocabulary, "PALIGEMMA_URL", f"{address}/{path.name}")
+        yield path
+
+
+def test_the_tokenizer_is_fetched_once_and_again_if_damaged(published):
+    contents = published.read_bytes()
+    assert vocabulary.paligemma_tokenizer().to_bytes() == contents
+    next(published.parent.rglob("paligemma_tokenizer.model")).write_bytes(contents[:-1])
+    assert vocabulary.paligemma_tokenizer().to_bytes() == contents
+    published.unlink()
+    assert vocabulary.paligemma_tokenizer().to_bytes() == contents
+
+
+def test_a_wrong_or_absent_tokenizer_is_refused_and_not_kept(published, monkeypatch):
+    published.write_bytes(b"something else")
+    with pytest.raises(CheckpointError, match="hash"):
+        vocabulary.paligemma_tokenizer()
+    assert not list(published.parent.rglob("paligemma*"))
+    published.unlink()
+    with pytest.raises(CheckpointError, match=r"404.*pass its path"):
+        vocabulary.paligemma_tokenizer()
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+    with pytest.raises(CheckpointError, match="HF_HUB_OFFLINE"):
+        vocabulary.paligemma_tokenizer()
