@@ -67,9 +67,9 @@ def locate(source: Location, revision: str | None = None) -> Source:
     if path.is_dir():
         inner = path / "pretrained_model"  # LeRobot's trainer keeps the optimiser's state beside it
         return Source(inner if inner.is_dir() else path)
-    if path.suffix == ".safetensors":
+    if path.suffix.lower() == ".safetensors":
         return Source(path.parent, weights=path.name)
-    if path.suffix == ".json":
+    if path.suffix.lower() == ".json":
         return Source(path.parent, config=path.name)
     raise CheckpointError(
         f"{path} is not a checkpoint. Give a folder with model.safetensors; pickled weights are never opened."

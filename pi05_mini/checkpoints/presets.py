@@ -1,7 +1,7 @@
 """What the files of a checkpoint leave out, for the released models and for each trainer."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, get_args
 
 from pi05_mini.errors import InputError
 from pi05_mini.inputs.normalize import Mode
@@ -23,6 +23,13 @@ class Preset:
     normalization: Mode | None = None
     relative: tuple[int, ...] | None = None
     cameras: tuple[str, ...] = OPENPI_CAMERAS  # used only where the files name none
+
+    def __post_init__(self) -> None:
+        if self.trainer not in get_args(Trainer):
+            raise InputError(f"A preset's trainer is one of {get_args(Trainer)}, not {self.trainer!r}.")
+        for name in ("horizon", "play", "state_dim", "action_dim"):
+            if getattr(self, name) not in (None, *range(1, 1001)):
+                raise InputError(f"A preset's {name} is from 1 to 1000, not {getattr(self, name)!r}.")
 
 
 _OPENPI = Preset("openpi", normalization="quantile")

@@ -17,14 +17,12 @@ def identify(source: Source) -> Format:
     """Bare weights count as openpi's, whose trainer writes no config.json."""
     if source.file(native.SETTINGS).exists():
         return "pi05_mini"
-    if not source.file(source.weights).exists():
-        if source.file("adapter_config.json").exists():
-            raise CheckpointError(
-                f"{source.folder} holds an unmerged adapter. Merge it into its base model first."
-            )
-        if any(source.file(mark).exists() for mark in (*JAX_MARKS, "params")):
-            raise jax_error(source.folder)
+    if source.file("adapter_config.json").exists():
+        raise CheckpointError(f"{source.folder} holds an unmerged adapter. Merge it into its base model.")
     settings = source.json(source.config)
+    converted = settings or source.file(source.weights).exists()
+    if not converted and any(source.file(mark).exists() for mark in (*JAX_MARKS, "params")):
+        raise jax_error(source.folder)
     kind = settings.get("type", settings.get("model_type"))
     if kind not in (None, "pi05"):
         raise CheckpointError(f"{source.config} describes a model of type {kind!r}, not π0.5 ('pi05').")

@@ -29,7 +29,7 @@ def read_statistics(path: Path, feature: str) -> dict[str, Any]:
     transformers' processor_config.json. They nest differently, so all are flattened to `feature.statistic`.
     """
     with reading(path):
-        if path.suffix == ".safetensors":
+        if path.suffix.lower() == ".safetensors":
             if path.stat().st_size > MAX_JSON_BYTES:
                 raise ValueError("it is too large to be statistics.")
             try:
