@@ -177,6 +177,18 @@ def test_a_transformers_setting_that_we_lack_is_refused(write, model, setting):
         pi05_mini.load_model(folder)
 
 
+def test_a_transformers_folder_brings_its_processors_statistics(write, model):
+    folder = write(released_tensors(model))
+    character_tokenizer().save(str(folder / "tokenizer.json"))
+    processor = {"state_mean": [1, 2], "state_std": [2, 4], "actions_mean": [0], "actions_std": [3]}
+    (folder / "processor_config.json").write_text(json.dumps(processor | {"state_q01": None}))
+    with pytest.raises(CheckpointError, match="preset"):
+        pi05_mini.load(folder)
+    policy = pi05_mini.load(folder, preset="lerobot-0.5")
+    assert policy.conventions.state.normalize(torch.tensor([3.0, 0.0])).tolist() == [1, -0.5]
+    assert policy.act({"base_0_rgb": frame()}, [0, 0], "go").shape == (TINY.horizon, 1)
+
+
 @pytest.fixture
 def tiny_release(monkeypatch):
     """LeRobot's and openpi's configs always mean 3.35 billion parameters. Let them mean a few thousand."""

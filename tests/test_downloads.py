@@ -65,9 +65,10 @@ def test_a_hub_name_is_checked_without_weights_loaded_at_a_revision_and_cached(t
         policy.model.projector.bias.data.fill_(len(name))
         policy.save(tmp_path / commit)
     load = """
-import pi05_mini
+import sys, pi05_mini
 policy = pi05_mini.load("lab/arm", revision="old")
 assert policy.cameras == ["old"] and policy.model.projector.bias[0] == 3
+assert "transformers" not in sys.modules
 """
     check = """
 from pi05_mini.cli import main

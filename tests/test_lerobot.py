@@ -112,6 +112,23 @@ def test_a_fine_tune_with_the_base_models_features_takes_its_own_names_and_lengt
         ]
 
 
+def test_a_released_name_brings_its_preset(tmp_path):
+    """The LIBERO fine-tune's config would have it play all 50 steps, and cannot tell how it padded."""
+    folder = lerobot_folder(tmp_path, "0.4.4/mean_std")
+    statistics = {
+        name: {"mean": [0] * n, "std": [1] * n} for name, n in (("observation.state", 8), ("action", 7))
+    }
+    (folder / "stats.json").write_text(json.dumps(statistics))
+    source = replace(locate(folder), repo="lerobot/pi05_libero_finetuned")
+    rules = Survey(source, stats=folder / "stats.json").conventions
+    assert (rules.play, rules.state_padding, rules.letterbox_fill, rules.state.mode) == (
+        10,
+        32,
+        -3,
+        "mean_std",
+    )
+
+
 def test_weights_converted_from_openpi_need_statistics_and_a_preset(tmp_path):
     folder = lerobot_folder(tmp_path)
     for file, index in (("policy_preprocessor.json", 3), ("policy_postprocessor.json", 0)):

@@ -130,6 +130,8 @@ class Survey:
                 self.problems.append(
                     "With no config.json, the chunk's length is unknown. Pass a preset with a horizon."
                 )
+        elif self.format == "openpi":
+            stated.cameras = presets.OPENPI_CAMERAS
         if stated.trainer is None:
             self.problems.append(
                 f"How it was trained is unknown. {stated.doubt} Pass a preset: {', '.join(PRESETS)}."
