@@ -53,7 +53,9 @@ class Boundary:
     answer: Answer | None  # the planner's tokens and scores, if it ran
     seconds: dict[str, float] = field(default_factory=dict)  # spent on "observe", "plan", "flow" and "play"
     prompt: str | None = None  # what the action expert read; this and the rest are None once it is done
-    path: NDArray[np.float32] | None = None  # (flow_steps + 1, H, dims), from noise to the chunk, in robot units
+    path: NDArray[np.float32] | None = (
+        None  # (flow_steps + 1, H, dims), from noise to the chunk, in robot units
+    )
     played: NDArray[np.float32] | None = None  # the part of the chunk that the robot carried out
 
     @property
@@ -72,7 +74,7 @@ def run(
     policy: Policy,
     robot: Robot,
     task: str,
-    clocks: Clocks = Clocks(),  # noqa: B008 (it is frozen)
+    clocks: Clocks = Clocks(),
     *,
     override: Callable[[int], str | None] | None = None,
     seed: int | None = None,

@@ -47,7 +47,9 @@ class Fast:
         if 2 * largest + 1 > size:
             raise InputError(f"At scale {scale}, FAST needs {2 * largest + 1} tokens or more, not {size}.")
         alphabet = [chr(ZERO + n) for n in range(-largest, largest + 1)]
-        trainer = tokenizers.trainers.BpeTrainer(vocab_size=size, initial_alphabet=alphabet, show_progress=False)
+        trainer = tokenizers.trainers.BpeTrainer(
+            vocab_size=size, initial_alphabet=alphabet, show_progress=False
+        )
         pairs = tokenizers.Tokenizer(tokenizers.models.BPE())
         pairs.train_from_iterator(spell(coefficients), trainer)
         return cls(pairs, scale, (coefficients.shape[1], coefficients.shape[2]))
@@ -60,9 +62,11 @@ class Fast:
 
     def decode(self, tokens: Sequence[int]) -> NDArray[np.float64]:
         """One chunk, (H, dims)."""
-        pieces = [self.pairs.id_to_token(token) for token in tokens]
+        pieces = [self.pairs.id_to_token(token) or "" for token in tokens]
         room = self.shape[0] * self.shape[1]
-        if None in pieces or sum(map(len, pieces)) > room:
-            raise InputError(f"These tokens do not spell a chunk of {self.shape[0]} × {self.shape[1]} numbers.")
+        if not all(pieces) or sum(map(len, pieces)) > room:
+            raise InputError(
+                f"These tokens do not spell a chunk of {self.shape[0]} × {self.shape[1]} numbers."
+            )
         numbers = [ord(letter) - ZERO for letter in "".join(pieces)]
         return restore(np.reshape([*numbers, *[0] * (room - len(numbers))], self.shape), self.scale)

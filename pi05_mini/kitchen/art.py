@@ -1,4 +1,4 @@
-"""Pictures of the things and the counter tops, drawn once and large. The camera and the figures shrink them."""
+"""Pictures of the things and the counter tops, drawn once and large. Camera and figures shrink them."""
 
 from collections.abc import Callable
 from functools import cache
@@ -110,7 +110,7 @@ def finger() -> Image.Image:
 def counter(name: str) -> Image.Image:
     """A bare counter top: two colours mixed by a pattern."""
     random = np.random.default_rng(list(name.encode()))
-    y, x = np.mgrid[0:1 : ROOM * 1j, 0:1 : ROOM * 1j]
+    y, x = np.mgrid[0 : 1 : ROOM * 1j, 0 : 1 : ROOM * 1j]
 
     def cloud(columns: int, rows: int) -> np.ndarray:
         coarse = Image.fromarray(random.random((rows, columns), dtype=np.float32))
@@ -122,7 +122,11 @@ def counter(name: str) -> Image.Image:
     tops: dict[str, tuple[RGB, RGB, Callable[[], np.ndarray]]] = {
         "oak": ((232, 208, 170), (198, 164, 120), wood),
         "walnut": ((138, 100, 72), (92, 62, 42), wood),
-        "marble": ((236, 235, 232), (184, 186, 192), lambda: np.sin(9 * (x + y) + 7 * cloud(6, 6)) ** 40 * cloud(9, 9)),
+        "marble": (
+            (236, 235, 232),
+            (184, 186, 192),
+            lambda: np.sin(9 * (x + y) + 7 * cloud(6, 6)) ** 40 * cloud(9, 9),
+        ),
         "slate": ((92, 98, 108), (66, 70, 80), lambda: cloud(14, 14) * cloud(70, 70)),
         "steel": ((190, 196, 202), (156, 163, 172), lambda: (cloud(2, 300) + cloud(3, 1)) / 2),
         "tiles": ((206, 224, 222), (160, 178, 178), lambda: (x * 8 % 1 < 0.05) | (y * 8 % 1 < 0.05)),

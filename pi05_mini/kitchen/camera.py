@@ -25,7 +25,9 @@ def finger_offset(opening: Tensor) -> Tensor:
 
 def shrink(images: Sequence[Image.Image], size: int) -> Tensor:
     """(images, 4, size, size) as bytes, with the colours already multiplied by their opacity."""
-    small = [image.convert("RGBA").convert("RGBa").resize((size, size), Image.Resampling.BOX) for image in images]
+    small = [
+        image.convert("RGBA").convert("RGBa").resize((size, size), Image.Resampling.BOX) for image in images
+    ]
     return torch.from_numpy(np.stack([np.stack(image.split()) for image in small]))
 
 
@@ -69,7 +71,9 @@ class Camera(nn.Module):
         cells = whole.long()[..., None] + torch.arange(self.sprite + 1)  # (B, x and y, n)
         inside, cells = (cells >= 0) & (cells < self.size), cells % self.size
         patch = (patch * (inside[:, 1, :, None] & inside[:, 0, None, :])[:, None]).flatten(2)
-        index = (cells[:, 1, :, None] * self.size + cells[:, 0, None, :]).flatten(1)[:, None].expand(-1, 3, -1)
+        index = (
+            (cells[:, 1, :, None] * self.size + cells[:, 0, None, :]).flatten(1)[:, None].expand(-1, 3, -1)
+        )
         flat = image.flatten(2)
         blended = flat.gather(2, index) * (1 - patch[:, 3:] / 255) + patch[:, :3]
         return flat.scatter_(2, index, blended).view_as(image)

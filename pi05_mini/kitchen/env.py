@@ -44,7 +44,13 @@ class KitchenEnv(gymnasium.Env[dict[str, Any], NDArray[np.float32]]):
         self.robot.step(action)
         self.steps += 1
         tidy = bool(teacher.tidy(self.robot.scene, self.goal))
-        return self.observe(), float(tidy), tidy, self.steps >= time_limit(self.robot.scene), {"is_success": tidy}
+        return (
+            self.observe(),
+            float(tidy),
+            tidy,
+            self.steps >= time_limit(self.robot.scene),
+            {"is_success": tidy},
+        )
 
     def observe(self) -> dict[str, Any]:
         images, state = self.robot.observe()

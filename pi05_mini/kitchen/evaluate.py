@@ -41,20 +41,27 @@ def rate(passed: Tensor) -> Rate:
 
     test = binomtest(int(passed.sum()), len(passed))
     low, high = test.proportion_ci(method="wilson")
-    return Rate(rate=round(test.statistic, 4), low=round(float(low), 4), high=round(float(high), 4), episodes=len(passed))
+    return Rate(
+        rate=round(test.statistic, 4),
+        low=round(float(low), 4),
+        high=round(float(high), 4),
+        episodes=len(passed),
+    )
 
 
 def policy_planner(policy: Policy, tasks: Sequence[str]) -> Planner:
     def plan(scene: Scene, episodes: Tensor) -> list[str]:
         observation = camera(policy.model.config.image_size).observe(scene)
         prompts = policy.prompts(observation, [tasks[i] for i in episodes], "Subtask")
-        return [answer.text for answer in policy.write(observation, prompts, limit=8)]
+        return [answer.text for answer in policy.write(observation, prompts, limit=10)]
 
     return plan
 
 
 def teacher_planner(goal: Tensor) -> Planner:
-    return lambda scene, episodes: [language.say_subtask(row) for row in teacher.plan(scene, goal[episodes]).tolist()]
+    return lambda scene, episodes: [
+        language.say_subtask(row) for row in teacher.plan(scene, goal[episodes]).tolist()
+    ]
 
 
 def no_planner(tasks: Sequence[str]) -> Planner:
@@ -68,7 +75,9 @@ def policy_mover(
     def move(scene: Scene, episodes: Tensor, subtasks: list[str]) -> Tensor:
         observation = camera(policy.model.config.image_size).observe(scene)
         texts = [command(tasks[i], subtask, design) for i, subtask in zip(episodes, subtasks, strict=True)]
-        return policy.denoise(observation, policy.prompts(observation, texts), policy.noise(len(texts), rng), steps)[-1]
+        return policy.denoise(
+            observation, policy.prompts(observation, texts), policy.noise(len(texts), rng), steps
+        )[-1]
 
     return move
 
@@ -92,7 +101,13 @@ def time_limit(scene: Scene) -> int:
 
 
 def episodes(
-    scene: Scene, plan: Planner, move: Mover, *, limit: int | None = None, play: int = CHUNK, meddle: Meddler | None = None
+    scene: Scene,
+    plan: Planner,
+    move: Mover,
+    *,
+    limit: int | None = None,
+    play: int = CHUNK,
+    meddle: Meddler | None = None,
 ) -> Outcome:
     """Many episodes side by side, with either level open to replacement. `hierarchy.run` drives one robot."""
     count = len(scene.hand)
@@ -134,7 +149,9 @@ def snatcher(goal: Tensor, rng: Generator) -> Meddler:
             return scene
         moved = teacher.target(scene, goal)
         spot = scenes.free_spot(scene.position, rng)[:, None]
-        return scene._replace(position=torch.where(moved[..., None], spot, scene.position), held=scene.held & ~moved)
+        return scene._replace(
+            position=torch.where(moved[..., None], spot, scene.position), held=scene.held & ~moved
+        )
 
     return meddle
 
@@ -147,18 +164,22 @@ def success(
     design: Design | Literal["flat"] = "replace",
     snatch: bool = False,
 ) -> Tensor:
-    """Whole chores. A flat policy decodes no subtask and so cannot say "done": it is judged at the time limit."""
+    """Whole chores. A flat policy decodes nothing, not even "done", so it is judged at the time limit."""
     scene, goal, tasks = chores(kitchen, count, rng)
     meddle = snatcher(goal, rng) if snatch else None
     if design == "flat":
-        return teacher.tidy(episodes(scene, no_planner(tasks), policy_mover(policy, tasks, rng), meddle=meddle).scene, goal)
+        return teacher.tidy(
+            episodes(scene, no_planner(tasks), policy_mover(policy, tasks, rng), meddle=meddle).scene, goal
+        )
     plan, move = policy_planner(policy, tasks), policy_mover(policy, tasks, rng, design)
     return succeeded(episodes(scene, plan, move, meddle=meddle), goal)
 
 
 def with_first(scene: Scene, pairs: Sequence[Pair], rng: Generator) -> Scene:
     """Make each kitchen's first thing one of these pairs, and keep its name unique."""
-    colour, kind = scenes.indices(pairs)[torch.randint(len(pairs), (len(scene.hand), 1), generator=rng)].unbind(-1)
+    colour, kind = scenes.indices(pairs)[
+        torch.randint(len(pairs), (len(scene.hand), 1), generator=rng)
+    ].unbind(-1)
     swap = ((scene.colour == colour) & (scene.kind == kind))[:, 1:]
     return scene._replace(
         colour=torch.cat([colour, torch.where(swap, scene.colour[:, :1], scene.colour[:, 1:])], dim=1),
@@ -167,7 +188,7 @@ def with_first(scene: Scene, pairs: Sequence[Pair], rng: Generator) -> Scene:
 
 
 def grasps_first(policy: Policy, scene: Scene, rng: Generator) -> Tensor:
-    """Told to pick up the first thing, which lies anywhere: is that the first thing it grasps, within two chunks?"""
+    """Told to pick up thing 0, which lies anywhere: is that the first that it grasps, within two chunks?"""
     first = (torch.arange(scene.held.shape[1]) == 0).expand_as(scene.held)
     orders = [language.say_subtask(row) for row in teacher.pick_up(scene, first).tolist()]
     plan, move = no_planner(orders), policy_mover(policy, orders, rng)
@@ -183,13 +204,17 @@ def kitchen_of(policy: Policy) -> Kitchen:
     return Kitchen(**policy.notes["kitchen"] | {"counters": tuple(policy.notes["kitchen"]["counters"])})
 
 
-def evaluate(policy: Policy, count: int = 300, seed: int = 0, kitchen: Kitchen | None = None) -> dict[str, Rate]:
+def evaluate(
+    policy: Policy, count: int = 300, seed: int = 0, kitchen: Kitchen | None = None
+) -> dict[str, Rate]:
     """The four rates that `pi05-mini eval` prints, each over `count` fresh episodes."""
     kitchen, rng = kitchen or kitchen_of(policy), generator(TEST, seed)
     passed = {
         "success": success(policy, kitchen, count, rng),
         "named_object": grasps_first(policy, scenes.reset(kitchen, count, rng), rng),
-        "held_out_pairs": grasps_first(policy, with_first(scenes.reset(kitchen, count, rng), HELD_OUT, rng), rng),
+        "held_out_pairs": grasps_first(
+            policy, with_first(scenes.reset(kitchen, count, rng), HELD_OUT, rng), rng
+        ),
         "recovery": success(policy, kitchen, count, rng, snatch=True),
     }
     return {name: rate(results) for name, results in passed.items()}

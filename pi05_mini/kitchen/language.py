@@ -32,9 +32,8 @@ VERBS = {
 }
 MANNERS = ("{}",) * 8 + ("please {}", "{} please", "can you {}?", "{}.", "now {}!")
 PICK = ("pick up {things}", "grab {things}", "get {things}")
-PUT = ("put it in the {place}", "take it to the {place}", "drop it into the {place}")
 
-WHERE, WHAT = "where is {things}?", "what is at {point}?"
+WHERE, WHAT = "where is {things}?", "what is on the left?"
 
 # In no training data: first known words in a new order, then words that the policy has never read.
 UNSEEN_CLEAN = ("clean the counter", "clear up everything", "make the kitchen spotless", "do the chores")
@@ -66,7 +65,9 @@ def goal_wordings(colour: int, kind: int, place: int) -> tuple[str, ...]:
     if colour == kind == place == ANY:
         return CLEAN
     forms = PUT_AWAY if place == ANY else PUT_IN + VERBS[PLACES[place]]
-    return tuple(form.format(things=things, place=PLACES[place]) for form in forms for things in group(colour, kind))
+    return tuple(
+        form.format(things=things, place=PLACES[place]) for form in forms for things in group(colour, kind)
+    )
 
 
 @cache
@@ -74,8 +75,10 @@ def subtask_wordings(colour: int, kind: int, place: int) -> tuple[str, ...]:
     """The planner always uses the first. The others are for people who type a subtask themselves."""
     if place == DONE:
         return (hierarchy.DONE,)
-    forms = PICK if place == ANY else PUT
-    return tuple(form.format(things=f"the {noun(colour, kind)}", place=PLACES[place]) for form in forms)
+    things = "it" if colour == kind == ANY != place else f"the {noun(colour, kind)}"
+    return tuple(
+        form.format(things=things, place=PLACES[place]) for form in (PICK if place == ANY else PUT_IN)
+    )
 
 
 def say_goal(goal: Sequence[int], vary: random.Random | None = None) -> str:
@@ -88,12 +91,14 @@ def say_subtask(subtask: Sequence[int], vary: random.Random | None = None) -> st
     return vary.choice(wordings) if vary and vary.random() < 0.3 else wordings[0]
 
 
-def all_subtasks() -> list[tuple[int, int, int]]:
-    picks = product(range(ANY, len(COLOURS)), range(ANY, len(KINDS)), [ANY])
-    return [*picks, *((ANY, ANY, place) for place in (*range(len(PLACES)), DONE))]
+def all_triples() -> list[tuple[int, int, int]]:
+    """Every goal there is, and also every subtask but DONE."""
+    return list(product(range(ANY, len(COLOURS)), range(ANY, len(KINDS)), range(ANY, len(PLACES))))
 
 
 @cache
 def subtask_meanings() -> dict[str, tuple[int, int, int]]:
     """From words back to indices, so that the teacher can carry out what a policy has planned."""
-    return {text: subtask for subtask in all_subtasks() for text in subtask_wordings(*subtask)}
+    return {
+        text: subtask for subtask in [*all_triples(), (ANY, ANY, DONE)] for text in subtask_wordings(*subtask)
+    }

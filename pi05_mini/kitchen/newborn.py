@@ -1,26 +1,26 @@
 """An untrained policy for the kitchen."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from pi05_mini.inputs.normalize import Normalizer
+from pi05_mini.kitchen.camera import camera
 from pi05_mini.kitchen.examples import FAST_SIZE
-from pi05_mini.kitchen.things import CAMERA
+from pi05_mini.kitchen.scenes import Kitchen
+from pi05_mini.kitchen.things import CAMERA, COUNTERS
 from pi05_mini.kitchen.vocabulary import BINS, build_tokenizer
 from pi05_mini.model import Config, Pi05
 from pi05_mini.model.expert import AdaRMSNorm
+from pi05_mini.model.siglip import patchify
 from pi05_mini.policy import Conventions, Policy
 
-# The kitchen's ranges are known, so they stand in for quantiles. Hand targets are relative to the hand.
-CONVENTIONS = Conventions(
-    cameras=(CAMERA,),
-    state=Normalizer("quantile", centre=(0.5, 0.5, 0.5), spread=(0.5, 0.5, 0.5)),
-    actions=Normalizer("quantile", centre=(0.0, 0.0, 0.5), spread=(0.5, 0.5, 0.5)),
-    relative=(0, 1),
-)
+# Every number of a state or an action runs from 0 to 1, and those known ends stand in for the quantiles.
+UNIT = Normalizer("quantile", centre=(0.5, 0.5, 0.5), spread=(0.5, 0.5, 0.5))
 
 
 def waves(x: Tensor, width: int) -> Tensor:
@@ -30,24 +30,34 @@ def waves(x: Tensor, width: int) -> Tensor:
 
 
 @torch.no_grad()
-def newborn(sizes: Config, seed: int = 0) -> Policy:
-    """Random weights, with three head starts that a model with no pre-training badly needs.
+def newborn(sizes: Config, kitchen: Kitchen, seed: int = 0, phrases: Sequence[str] = ()) -> Policy:
+    """Random weights, with the head starts that a model with no pre-training badly needs.
 
-    Neighbouring numbers get similar embeddings, and so do neighbouring patches. The expert's gates
-    start open; openpi starts them shut, which protects a pre-trained backbone that we do not have.
+    The patch filters are smooth, and give zero on the bare first counter. Neighbouring numbers get similar
+    embeddings, and so do neighbouring patches. The expert's gates start open, where openpi's start shut.
     """
     tokenizer = build_tokenizer()
+    tokenizer.backend.add_tokens(list(phrases))
     config = replace(sizes, vocab_size=len(tokenizer) + FAST_SIZE)
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         model = Pi05(config)
+        coarse = torch.randn(config.vision_width, 3, 3, 3)
+
+    filters = F.interpolate(coarse, size=config.patch_size, mode="bilinear").flatten(1)
+    top = camera(config.image_size).tops[len(COUNTERS) + COUNTERS.index(kitchen.counters[0])]
+    average = patchify(top[None] / 127.5 - 1, config.patch_size).mean(dim=(0, 1))
+    model.vision.patch.weight.copy_(0.87 * F.normalize(filters))
+    model.vision.patch.bias.copy_(-model.vision.patch.weight @ average)
 
     bins = [ids[0] for ids in tokenizer.encode(BINS)]
     model.backbone.table[bins] = waves(torch.linspace(0, 1, len(bins)), config.width) / config.width**0.5
     side = config.image_size // config.patch_size
     line = waves((torch.arange(side) + 0.5) / side, config.vision_width // 2)
-    model.vision.position.copy_(0.3 * torch.cat([line.repeat(side, 1), line.repeat_interleave(side, 0)], dim=1))
+    model.vision.position.copy_(
+        0.3 * torch.cat([line.repeat(side, 1), line.repeat_interleave(side, 0)], dim=1)
+    )
     for norm in model.expert.modules():
         if isinstance(norm, AdaRMSNorm):
             norm.modulation.bias[-config.expert_width :] = 1
-    return Policy(model, tokenizer, CONVENTIONS)
+    return Policy(model, tokenizer, Conventions((CAMERA,), state=UNIT, actions=UNIT))

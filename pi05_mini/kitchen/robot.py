@@ -17,7 +17,9 @@ class KitchenRobot:
 
     def __init__(self, scene: Scene, record: bool = False) -> None:
         if len(scene.hand) != 1:
-            raise InputError(f"A robot works in one kitchen, not {len(scene.hand)}. Pick one with scene.select([i]).")
+            raise InputError(
+                f"A robot works in one kitchen, not {len(scene.hand)}. Pick one with scene.select([i])."
+            )
         self.scene = scene
         self.frames = [scene] if record else None
 

@@ -86,9 +86,9 @@ def goals(kitchen: Kitchen, scene: Scene, rng: Generator) -> Tensor:
         return torch.full((count, 3), ANY)
     place = torch.randint(len(PLACES), (count,), generator=rng)
     goal = torch.stack([scene.colour[:, 0], scene.kind[:, 0], place], dim=1)
-    #                      all, home   all, there  kind, home kind, there colour, home  there     one, home  one, there
-    says = torch.tensor([[0, 0, 0], [0, 0, 1], [0, 1, 0], [0, 1, 1], [1, 0, 0], [1, 0, 1], [1, 1, 0], [1, 1, 1]])
-    form = torch.multinomial(torch.tensor([4.0, 1, 1, 4, 1, 4, 1, 2]), count, replacement=True, generator=rng)
+    says = torch.tensor(list(product([0, 1], repeat=3)))  # whether it says a colour, a kind and a place
+    often = torch.tensor([4.0, 1, 1, 4, 1, 4, 1, 2])
+    form = torch.multinomial(often, count, replacement=True, generator=rng)
     return torch.where(says[form].bool(), goal, ANY)
 
 
@@ -103,7 +103,9 @@ def midway(scene: Scene, goal: Tensor, rng: Generator, *, progress: float, mista
     away = chance(progress * torch.rand(count, 1, generator=rng), shape, rng) & (wanted != NOWHERE)
     stray = chance(0.04, shape, rng)  # left by an earlier task
     place = torch.where(away, wanted, torch.randint(len(PLACES), shape, generator=rng))
-    scene = scene._replace(position=torch.where((away | stray)[..., None], world.resting_spot(place), scene.position))
+    scene = scene._replace(
+        position=torch.where((away | stray)[..., None], world.resting_spot(place), scene.position)
+    )
 
     # The hand is where a subtask ends, or close to that, or on its way.
     erred = chance(mistakes, (count, 1), rng)
@@ -112,15 +114,21 @@ def midway(scene: Scene, goal: Tensor, rng: Generator, *, progress: float, mista
     )
     held = thing & chance(0.35, (count, 1), rng)
     holding = held.any(dim=1, keepdim=True)
-    at_thing = thing.any(dim=1, keepdim=True) & chance(torch.where(holding | erred, 0.7, 0.2), (count, 1), rng)
+    at_thing = thing.any(dim=1, keepdim=True) & chance(
+        torch.where(holding | erred, 0.7, 0.2), (count, 1), rng
+    )
     at_place = world.place_centre(torch.randint(len(PLACES), (count,), generator=rng))
     hand = torch.where(at_thing, teacher.of(thing, scene.position), at_place)
     hand = hand + torch.where(holding | ~at_thing, 0.02, 0.06) * torch.randn(count, 2, generator=rng)
     roaming = ~at_thing & chance(0.55, (count, 1), rng)
-    hand = torch.where(roaming, torch.rand(count, 2, generator=rng), hand).clamp(world.MARGIN, 1 - world.MARGIN)
+    hand = torch.where(roaming, torch.rand(count, 2, generator=rng), hand).clamp(
+        world.MARGIN, 1 - world.MARGIN
+    )
 
     moving = world.GRIPPED + (1 - world.GRIPPED) * torch.rand(count, 1, generator=rng)
-    opening = torch.where(chance(0.15, (count, 1), rng), moving, 1 - 0.04 * torch.rand(count, 1, generator=rng) ** 3)
+    opening = torch.where(
+        chance(0.15, (count, 1), rng), moving, 1 - 0.04 * torch.rand(count, 1, generator=rng) ** 3
+    )
     opening = torch.where(erred, 0.3 * torch.rand(count, 1, generator=rng) ** 4, opening)
     opening = torch.where(holding, world.GRIPPED, opening)[:, 0]
     position = torch.where(held[..., None], hand[:, None], scene.position)

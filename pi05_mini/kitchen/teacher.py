@@ -20,7 +20,9 @@ SPEED, BRAKING = 0.028, 0.07  # picture widths a step, and the distance over whi
 def named(scene: Scene, words: Tensor) -> Tensor:
     """The things that fit a goal's or a subtask's colour and kind: (B, M)."""
     colour, kind = words[:, :1], words[:, 1:2]
-    return scene.present & ((colour == ANY) | (colour == scene.colour)) & ((kind == ANY) | (kind == scene.kind))
+    return (
+        scene.present & ((colour == ANY) | (colour == scene.colour)) & ((kind == ANY) | (kind == scene.kind))
+    )
 
 
 def destinations(scene: Scene, goal: Tensor) -> Tensor:
@@ -36,7 +38,9 @@ def tidy(scene: Scene, goal: Tensor) -> Tensor:
 
 def target(scene: Scene, words: Tensor) -> Tensor:
     """Flag the named thing in the hand or else the leftmost, an order that a picture is enough to tell."""
-    return world.least(scene.position[..., 0] - scene.held.float(), named(scene, words) & world.in_play(scene))
+    return world.least(
+        scene.position[..., 0] - scene.held.float(), named(scene, words) & world.in_play(scene)
+    )
 
 
 def of(flag: Tensor, values: Tensor) -> Tensor:
@@ -46,19 +50,22 @@ def of(flag: Tensor, values: Tensor) -> Tensor:
 
 def pick_up(scene: Scene, flag: Tensor) -> Tensor:
     """The subtask that names the flagged thing, or DONE if there is none."""
-    words = torch.stack([of(flag, scene.colour), of(flag, scene.kind), torch.full_like(scene.counter, ANY)], 1)
+    words = torch.stack(
+        [of(flag, scene.colour), of(flag, scene.kind), torch.full_like(scene.counter, ANY)], 1
+    )
     return torch.where(flag.any(dim=1, keepdim=True), words, torch.tensor([ANY, ANY, DONE]))
 
 
-def put_in(place: Tensor) -> Tensor:
-    return torch.nn.functional.pad(place[:, None], (2, 0), value=ANY)
+def put_in(scene: Scene, place: Tensor) -> Tensor:
+    """The subtask that sends the thing in the hand to a place."""
+    return torch.stack([of(scene.held, scene.colour), of(scene.held, scene.kind), place], dim=1)
 
 
 def plan(scene: Scene, goal: Tensor) -> Tensor:
     """The next subtask, (B, 3)."""
     flag = target(scene, goal)
     in_hand = (flag & scene.held).any(dim=1, keepdim=True)
-    return torch.where(in_hand, put_in(of(flag, destinations(scene, goal))), pick_up(scene, flag))
+    return torch.where(in_hand, put_in(scene, of(flag, destinations(scene, goal))), pick_up(scene, flag))
 
 
 def aim(scene: Scene, subtask: Tensor) -> Tensor:
@@ -85,7 +92,9 @@ def act(scene: Scene, subtask: Tensor) -> Tensor:
     flag, place = target(scene, subtask), subtask[:, 2:]
     has_it = (flag & scene.held).any(dim=1, keepdim=True)
     reopening = (scene.opening[:, None] <= world.GRIPPED) & (steps <= 5)
-    grasp = torch.where(has_it, 0.0, torch.where(reopening | ~flag.any(dim=1, keepdim=True), 1.0, 1 - arrived))
+    grasp = torch.where(
+        has_it, 0.0, torch.where(reopening | ~flag.any(dim=1, keepdim=True), 1.0, 1 - arrived)
+    )
     release = torch.where(scene.held.any(dim=1, keepdim=True), arrived, 1.0)
     opening = torch.where(place == ANY, grasp, torch.where(place == DONE, 1.0, release))
     return torch.cat([path, opening[..., None]], dim=-1)

@@ -2,15 +2,12 @@
 
 import re
 import string
-from itertools import product
 
 import tokenizers
 from tokenizers import decoders, models, normalizers, pre_tokenizers
 
 from pi05_mini.inputs.tokenizer import Tokenizer
 from pi05_mini.kitchen import language
-from pi05_mini.kitchen.teacher import ANY
-from pi05_mini.kitchen.things import COLOURS, KINDS, PLACES
 
 SPECIAL = ["<pad>", "<eos>", "<bos>", "<unk>"]
 CUES = ["Task:", "State:", "Subtask:", "Action:", "Question:", "Answer:"]
@@ -19,8 +16,7 @@ BINS = [str(number) for number in range(256)]  # PaliGemma spells a number digit
 
 def words() -> list[str]:
     """Every word of every wording that training may use."""
-    goals = product(range(ANY, len(COLOURS)), range(ANY, len(KINDS)), range(ANY, len(PLACES)))
-    texts = [text for goal in goals for text in language.goal_wordings(*goal)]
+    texts = [text for goal in language.all_triples() for text in language.goal_wordings(*goal)]
     texts += [*language.subtask_meanings(), *language.MANNERS, language.WHERE, language.WHAT]
     return sorted(set(re.findall("[a-z]+", re.sub("{.*?}", "", " ".join(texts)))))
 
@@ -29,7 +25,15 @@ def build_tokenizer() -> Tokenizer:
     known = words()
     stems = [word for word in known if not (word.endswith("s") and word[:-1] in known)]  # mugs = mug ##s
     letters = string.ascii_lowercase + string.digits
-    pieces = [*SPECIAL, *CUES, *BINS, *stems, *string.punctuation, *letters, *(f"##{letter}" for letter in letters)]
+    pieces = [
+        *SPECIAL,
+        *CUES,
+        *BINS,
+        *stems,
+        *string.punctuation,
+        *letters,
+        *(f"##{letter}" for letter in letters),
+    ]
     vocabulary = {piece: i for i, piece in enumerate(dict.fromkeys(pieces))}
     backend = tokenizers.Tokenizer(models.WordPiece(vocabulary, unk_token="<unk>"))
     backend.normalizer = normalizers.BertNormalizer()

@@ -28,11 +28,13 @@ class Attention(nn.Module):
         self.softmax = nn.Softmax(dim=-1)  # a module, so that `capture` can record the attention map
 
     def forward(self, q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None = None) -> Tensor:
-        """q is (B, h, Q, d); k and v are (B, h or 1, K, d); mask (B, Q, K) is true where reading is allowed."""
+        """q is (B, h, Q, d); k and v are (B, h or 1, K, d); mask (B, Q, K) is true where q may read k."""
         batch, heads, queries, size = q.shape
         # Heads that share their keys are stacked as rows, and go through one matrix product.
         stacked = (batch, k.shape[1], heads // k.shape[1] * queries)
-        scores = ((q * size**-0.5).reshape(*stacked, size) @ k.mT).float().view(batch, heads, queries, k.shape[2])
+        scores = (
+            ((q * size**-0.5).reshape(*stacked, size) @ k.mT).float().view(batch, heads, queries, k.shape[2])
+        )
         if mask is not None:
             scores = scores + torch.where(mask, 0.0, BLOCKED)[:, None]
         weights = self.softmax(scores).to(v.dtype)  # (B, h, Q, K)

@@ -39,7 +39,9 @@ def make_batch(
     `valid` (B, H) flags the steps that count.
     """
     rows = policy.tokenize(prompts)
-    whole = [row if answer is None else [*row, *answer, EOS] for row, answer in zip(rows, answers, strict=True)]
+    whole = [
+        row if answer is None else [*row, *answer, EOS] for row, answer in zip(rows, answers, strict=True)
+    ]
     tokens, token_mask = pad(whole)
     answer = token_mask & (torch.arange(tokens.shape[1]) >= torch.tensor([[len(row)] for row in rows]))
     batch = Batch(observation.images, observation.image_mask, tokens, token_mask, answer)
@@ -57,13 +59,20 @@ def text_loss(model: Pi05, prefix: Prefix, batch: Batch) -> Tensor:
     return F.cross_entropy(model.backbone.logits(prefix.hidden[:, :-1][scored]), batch.tokens[:, 1:][scored])
 
 
-def losses(model: Pi05, batch: Batch, rng: torch.Generator, insulate: bool = False) -> dict[str, Tensor]:
-    """The mean "text" and "flow" losses, each only if the batch has something for it."""
+def losses(
+    model: Pi05, batch: Batch, rng: torch.Generator, insulate: bool = False, near_noise: float = 0.0
+) -> dict[str, Tensor]:
+    """The mean "text" and "flow" losses, each only if the batch has something for it.
+
+    A share `near_noise` of the flow times is squeezed into [0.9, 1], where the noisy chunk gives nothing away
+    and the expert has to consult the prefix. The paper's share is zero.
+    """
     prefix = model.read(batch.images, batch.image_mask, batch.tokens, batch.token_mask, batch.answer)
     found = {"text": text_loss(model, prefix, batch)} if batch.answer.any() else {}
     if batch.actions is not None and batch.action_mask is not None:
         noise = torch.randn(batch.actions.shape, generator=rng).to(batch.actions.device)
-        t = flow.sample_time(len(noise), rng).to(noise.device)
+        t = flow.sample_time(len(noise), rng)
+        t = torch.where(torch.rand(len(t), generator=rng) < near_noise, 0.9 + 0.1 * t, t).to(noise.device)
         error = model.flow_loss(prefix.detach() if insulate else prefix, batch.actions, noise, t)
         found["flow"] = (error * batch.action_mask).sum() / batch.action_mask.sum().clamp(min=1)
     return found

@@ -24,7 +24,9 @@ def orthogonalize(matrices: Tensor) -> Tensor:
 
 
 class Muon(torch.optim.Optimizer):
-    def __init__(self, matrices: Iterable[Tensor], lr: float, momentum: float = 0.9, weight_decay: float = 0) -> None:
+    def __init__(
+        self, matrices: Iterable[Tensor], lr: float, momentum: float = 0.9, weight_decay: float = 0
+    ) -> None:
         shapes = defaultdict(list)
         for matrix in matrices:
             shapes[matrix.shape].append(matrix)
@@ -39,6 +41,8 @@ class Muon(torch.optim.Optimizer):
             momentum = self.state[matrices[0]].setdefault("momentum", torch.zeros_like(gradient))
             momentum.lerp_(gradient, 1 - keep)
             update = orthogonalize(gradient.lerp(momentum, keep))  # Nesterov's look-ahead
-            size = 0.2 * max(gradient.shape[1:]) ** 0.5  # as large as AdamW's steps, so that one rate serves both
+            size = (
+                0.2 * max(gradient.shape[1:]) ** 0.5
+            )  # as large as AdamW's steps, so that one rate serves both
             for matrix, direction in zip(matrices, update, strict=True):
                 matrix.mul_(1 - group["lr"] * group["weight_decay"]).sub_(direction, alpha=group["lr"] * size)

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -20,6 +20,7 @@ from pi05_mini.training.muon import Muon
 
 Data = Callable[[int, int, torch.Generator], Batch]  # (step, part, random numbers) -> examples
 Record = dict[str, float]
+LOSSES = ("text", "flow")
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Settings:
     weight_decay: float = 0.0
     flow_weight: float = 10.0  # the paper's α
     insulate: bool = False
+    near_noise: float = 0.0  # see `losses`
     optimizer: Literal["adamw", "muon"] = "adamw"
     bfloat16: bool = False  # for the matrix products; weights and gradients stay in float32
     seed: int = 0
@@ -58,7 +60,9 @@ class Trainer:
         self.model, self.data, self.settings = model, data, settings
         self.history: list[Record] = []
         self.trained = {name: p for name, p in model.named_parameters() if p.requires_grad}
-        self.rank, self.processes = (dist.get_rank(), dist.get_world_size()) if dist.is_initialized() else (0, 1)
+        self.rank, self.processes = (
+            (dist.get_rank(), dist.get_world_size()) if dist.is_initialized() else (0, 1)
+        )
 
         # All gradients are views of one tensor, so that sharing and clipping them is one call each.
         sizes = [p.numel() for p in self.trained.values()]
@@ -78,34 +82,45 @@ class Trainer:
             for muon, group in groups.items()
         ]
 
-    def step(self) -> Record:
-        """One update. Returns the losses, each averaged over the parts that have it."""
+    def backward(self, part: int) -> torch.Tensor:
+        """Add one part's gradient. Returns each loss and a one, or two zeros if the part lacks it."""
         settings, step, device = self.settings, len(self.history), self.gradient.device
-        weights = {"text": 1.0, "flow": settings.flow_weight}
-        totals = torch.zeros(len(weights), 2, device=device)  # each loss's sum and count
+        rng = generator(settings.seed, step, part)
+        batch = self.data(step, part, rng).to(device)
+        with torch.autocast(device.type, torch.bfloat16, enabled=settings.bfloat16):
+            found = losses(self.model, batch, rng, settings.insulate, settings.near_noise)
+        text, flow = (found.get(name, self.gradient.new_zeros(())) for name in LOSSES)
+        ((text + settings.flow_weight * flow) / settings.parts).backward()
+        counted = torch.tensor([name in found for name in LOSSES], device=device)
+        return torch.stack([torch.stack([text, flow]).detach(), counted], dim=1)
+
+    def step(self, each: Callable[..., Iterable[torch.Tensor]] = map) -> Record:
+        """One update. Returns the losses, each averaged over the parts that have it.
+
+        Pass a thread pool's `map` to work on the parts side by side.
+        """
+        settings, step = self.settings, len(self.history)
         self.gradient.zero_()
-        for part in range(self.rank, settings.parts, self.processes):
-            rng = generator(settings.seed, step, part)
-            batch = self.data(step, part, rng).to(device)
-            with torch.autocast(device.type, torch.bfloat16, enabled=settings.bfloat16):
-                found = losses(self.model, batch, rng, settings.insulate)
-            torch.stack([weights[name] * loss for name, loss in found.items()]).sum().div(settings.parts).backward()
-            for total, name in zip(totals, weights, strict=True):
-                if name in found:
-                    total += torch.stack([found[name].detach(), total.new_ones(())])
+        totals = torch.stack(list(each(self.backward, range(self.rank, settings.parts, self.processes)))).sum(
+            0
+        )
         if self.processes > 1:
             dist.all_reduce(self.gradient)
             dist.all_reduce(totals)
 
         norm = self.gradient.norm()
         if not norm.isfinite():
-            raise Error(f"The gradient at step {step} is not finite. Lower the learning rate, or check the data.")
+            raise Error(
+                f"The gradient at step {step} is not finite. Lower the learning rate, or check the data."
+            )
         self.gradient /= norm.clamp(min=1)
         for optimizer in self.optimizers:
             for group in optimizer.param_groups:
                 group["lr"] = settings.rate_at(step)
             optimizer.step()
-        record = {name: total / count for name, (total, count) in zip(weights, totals.tolist(), strict=True) if count}
+        record = {
+            name: total / count for name, (total, count) in zip(LOSSES, totals.tolist(), strict=True) if count
+        }
         self.history.append(record)
         return record
 

@@ -1,0 +1,40 @@
+"""Train a kitchen policy from scratch. Repeat the command to carry on with a run that was stopped."""
+
+import argparse
+
+from pi05_mini import cli
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--preset",
+        choices=("quick", "shipped"),
+        default="quick",
+        help="quick (the default) learns three-object kitchens in minutes; shipped is the book's own policy",
+    )
+    parser.add_argument(
+        "--out", metavar="DIR", help="a new folder for the policy (default: runs/PRESET-SEED)"
+    )
+    parser.add_argument("--seed", type=cli.seed, default=0)
+    parser.add_argument("--steps", type=cli.positive, help="train for longer or shorter than the preset")
+    parser.add_argument(
+        "--insulate", action="store_true", help="keep the flow loss's gradient out of the backbone"
+    )
+    parser.add_argument("--device", default="cpu", help="cpu (the default), cuda or mps")
+    parser.add_argument(
+        "--bfloat16", action="store_true", help="faster on hardware made for it, far slower on any other"
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    from pi05_mini.checkpoints.weights import placement
+    from pi05_mini.kitchen.recipes import PRESETS
+    from pi05_mini.training import run as training
+
+    recipe = PRESETS[args.preset]
+    steps = args.steps or recipe.settings.steps
+    recipe = recipe.with_settings(seed=args.seed, steps=steps, insulate=args.insulate, bfloat16=args.bfloat16)
+    out = args.out or f"runs/{args.preset}-{args.seed}"
+    device, _ = placement(args.device, None, large=False)
+    training.run(*recipe.begin(device), out)
+    print(f"Trained on {recipe.samples:,} examples and saved to {out}. Test it with `pi05-mini eval`.")

@@ -1,0 +1,16 @@
+"""The book's experiments on small policies. `pi05-mini experiment NAME` runs one and writes its results file.
+
+Each is a module with VARIANTS, the trainings that it needs, and `measure(runs)`, which returns the results.
+"""
+
+import json
+from pathlib import Path
+from typing import Any
+
+RESULTS = Path(__file__).parent / "results"
+NAMES = ("shipped", "ablations", "composition", "debugging", "fragility")
+
+
+def results(name: str) -> dict[str, Any]:
+    """What an experiment found, with the command that wrote it under "command"."""
+    return json.loads((RESULTS / f"{name}.json").read_bytes())

@@ -1,0 +1,77 @@
+"""The policies that experiments compare: one recipe, changed in one way each, on equally many examples."""
+
+from dataclasses import dataclass, replace
+from itertools import product
+from pathlib import Path
+
+import torch
+
+import pi05_mini
+from pi05_mini.errors import CheckpointError
+from pi05_mini.kitchen import evaluate, language, scenes
+from pi05_mini.kitchen.examples import Mixture, Shares
+from pi05_mini.kitchen.recipes import QUICK, Recipe
+from pi05_mini.kitchen.teacher import ANY
+from pi05_mini.kitchen.things import COLOURS, DISHES, PLACES, SEEN_COUNTERS
+from pi05_mini.policy import Policy
+from pi05_mini.training import run
+from pi05_mini.training.trainer import Record, generator
+
+SEEDS = (0, 1, 2)
+FULL = QUICK.with_settings(steps=2500)
+ONLY_ACTIONS = Shares(actions=64, subtasks=0, corrections=0, web=0)
+SUBTASKS = product(range(len(COLOURS)), range(len(DISHES)), range(ANY, len(PLACES)))
+
+
+def mixing(mixture: Mixture) -> Recipe:
+    return replace(FULL, mixture=mixture)
+
+
+RECIPES = {
+    "full": FULL,
+    "insulated": FULL.with_settings(insulate=True),
+    "flow_only": mixing(Mixture(ONLY_ACTIONS, ONLY_ACTIONS, switch=0, fast=False, locations=False)),
+    "flow_and_fast": mixing(Mixture(ONLY_ACTIONS, ONLY_ACTIONS, locations=False)),
+    # The examples that a missing source would have had go to the others.
+    "no_web": mixing(Mixture(Shares(40, 24, 0, 0), Shares(30, 27, 7, 0))),
+    "no_subtasks": mixing(Mixture(Shares(20, 0, 0, 44), Shares(56, 0, 0, 8), commands=0)),
+    "vectors": replace(FULL, phrases=tuple(map(language.say_subtask, SUBTASKS))),
+    "varied": replace(FULL, kitchen=replace(FULL.kitchen, counters=SEEN_COUNTERS, all_wordings=True)),
+}
+
+
+@dataclass(frozen=True)
+class Runs:
+    """A folder of trained variants. Whatever is missing from it gets trained, or finished, on first use."""
+
+    folder: Path
+    bfloat16: bool = False
+
+    def policy(self, variant: str, seed: int) -> Policy:
+        out = self.folder / f"{variant}-{seed}"
+        recipe = RECIPES[variant].with_settings(seed=seed, bfloat16=self.bfloat16)
+        if not out.exists():
+            train(recipe, out)
+        policy = pi05_mini.load(out)
+        if any(policy.notes.get(name) != value for name, value in recipe.notes().items()):
+            raise CheckpointError(f"{out} was trained with other settings. Remove it, or use another folder.")
+        return policy
+
+
+def train(recipe: Recipe, out: Path) -> None:
+    """Along the way, test ten times whether the policy picks up what it is told to."""
+    policy, trainer = recipe.begin()
+
+    def probe(history: list[Record]) -> None:
+        if len(history) % (recipe.settings.steps // 10) == 0:
+            rng = generator(evaluate.TEST, 1)
+            grasped = evaluate.grasps_first(policy, scenes.reset(scenes.SMALL, 128, rng), rng)
+            history[-1]["named_object"] = grasped.float().mean().item()
+
+    run.run(policy, trainer, out, probe)
+
+
+def prepare(runs: Runs, variant: str, seed: int) -> None:
+    """One worker's job."""
+    torch.set_num_threads(1)
+    runs.policy(variant, seed)
