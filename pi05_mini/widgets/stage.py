@@ -1,0 +1,99 @@
+"""What lib/kitchen.js needs to draw a kitchen: the art, and scenes as rows of numbers.
+
+    data = {"art": art_for(scene), "film": film(scene)}    # one kitchen's moments, as a batch
+
+`art_for()` with no scene ships every counter and thing. `pose` is plain tensor code, so it can be exported.
+"""
+
+from functools import cache
+from typing import Any
+
+import torch
+from PIL import Image
+from torch import Tensor
+
+from pi05_mini.errors import InputError
+from pi05_mini.kitchen import art, world
+from pi05_mini.kitchen.camera import finger_offset
+from pi05_mini.kitchen.things import COLOURS, COUNTERS, KINDS, PLACE_DEPTH, PLACES, SHOULDER, THING_SIZE
+from pi05_mini.kitchen.world import Scene
+from pi05_mini.widgets.shipping import image_url
+
+UNIT = 1000  # a film's numbers are whole thousandths, which are short and compress well
+
+
+def _url(image: Image.Image, size: int) -> str:
+    return image_url(image.resize((size, size), Image.Resampling.LANCZOS))
+
+
+@cache
+def _counter(name: str) -> str:
+    return _url(art.counter(name), 384)
+
+
+@cache
+def _thing(name: str) -> str:
+    return _url(art.thing(*name.split()), 144)
+
+
+@cache
+def _fixtures() -> str:
+    return image_url(art.fixtures())
+
+
+def names(scene: Scene, row: int = 0) -> list[str | None]:
+    """What each of one kitchen's slots holds, such as "red mug", or None."""
+    slots = zip(
+        scene.colour[row].tolist(), scene.kind[row].tolist(), scene.present[row].tolist(), strict=True
+    )
+    return [f"{COLOURS[colour]} {KINDS[kind]}" if present else None for colour, kind, present in slots]
+
+
+def art_for(*scenes: Scene) -> dict[str, Any]:
+    """The pictures that these scenes use, or all of them if none is given."""
+    counters, things = set(COUNTERS), {f"{colour} {kind}" for colour in COLOURS for kind in KINDS}
+    if scenes:
+        counters = {COUNTERS[i] for scene in scenes for i in scene.counter.tolist()}
+        things = {
+            name for scene in scenes for i in range(len(scene.hand)) for name in names(scene, i) if name
+        }
+    return {
+        "counters": {name: _counter(name) for name in COUNTERS if name in counters},
+        "things": {name: _thing(name) for name in sorted(things)},
+        "fixtures": _fixtures(),
+        "places": PLACES,
+        "placeDepth": PLACE_DEPTH,
+        "thingSize": THING_SIZE,
+        "shoulder": SHOULDER,
+    }
+
+
+def pose(scene: Scene) -> Tensor:
+    """All that moves, (B, 5 + 3 M): hand, elbow, the fingers' offset, then each thing's x, y, held."""
+    things = torch.cat([scene.position, scene.held[..., None].float()], dim=-1).flatten(1)
+    return torch.cat(
+        [scene.hand, world.elbow(scene.hand), finger_offset(scene.opening)[:, None], things], dim=1
+    )
+
+
+def film(scene: Scene) -> dict[str, Any]:
+    """A batch of moments in one kitchen, such as `KitchenRobot.film()`. A batch of one is a still."""
+    cast = (scene.colour, scene.kind, scene.present, scene.counter)
+    if any((field != field[:1]).any() for field in cast):
+        raise InputError(
+            "A film shows one kitchen, and these scenes differ. Pick one with scene.select([i])."
+        )
+    return {
+        "counter": COUNTERS[int(scene.counter[0])],
+        "names": names(scene),
+        "unit": UNIT,
+        "poses": (UNIT * pose(scene)).round().long(),
+    }
+
+
+def reenact(start: Scene, actions: Tensor) -> Scene:
+    """The moments of one kitchen before and after each of its actions, (steps, 3), as a batch."""
+    moments = [start]
+    for action in actions:
+        moments.append(world.step(moments[-1], action[None]))
+    return Scene(*map(torch.cat, zip(*moments, strict=True)))
