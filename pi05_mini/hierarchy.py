@@ -11,8 +11,7 @@ import torch
 from numpy.typing import ArrayLike, NDArray
 
 from pi05_mini.errors import InputError
-from pi05_mini.inputs.prompt import Design, command
-from pi05_mini.model import flow
+from pi05_mini.inputs.prompt import Design, check_prompt, command
 from pi05_mini.policy import Answer, Observation, Policy
 
 DONE = "done"  # what a planner says when nothing is left to do
@@ -30,15 +29,15 @@ class Robot(Protocol):
 class Clocks:
     design: Design = "replace"  # whether the subtask takes the task's place in the prompt, or is appended
     plan_every: int = 1  # chunks from one decoded subtask to the next
-    play: int | None = None  # actions played from each chunk; all of them by default
-    flow_steps: int = flow.STEPS
+    play: int | None = None  # actions played from each chunk; by default what the checkpoint says, or all
+    flow_steps: int | None = None  # the checkpoint's own by default, which is ten
     max_steps: int = 3000  # actions after which the loop gives up
 
     def __post_init__(self) -> None:
         command("", "", self.design)  # refuses an unknown design before the robot has moved
         for name in ("plan_every", "play", "flow_steps", "max_steps"):
             value = getattr(self, name)
-            if not (isinstance(value, int) and value >= 1) and (name, value) != ("play", None):
+            if not (isinstance(value, int) and value >= 1) and value is not getattr(Clocks, name):
                 raise InputError(f"{name} is {value!r}; it must be a whole number from 1 up.")
 
 
@@ -84,8 +83,9 @@ def run(
     The robot moves as you iterate. At each boundary `override` gets the number of chunks played so far, and
     may return a subtask to use in place of the planner's. A seed fixes the noise.
     """
+    check_prompt(task)
     horizon = policy.model.config.horizon
-    play = clocks.play or horizon
+    play = clocks.play or policy.conventions.play or horizon
     if play > horizon:
         raise InputError(f"A chunk has {horizon} actions, so {play} cannot be played from it.")
     rng = None if seed is None else torch.Generator().manual_seed(seed)
@@ -94,9 +94,10 @@ def run(
     for chunk, step in enumerate(range(0, clocks.max_steps, play)):
         seconds: dict[str, float] = {}
         with stopwatch(seconds, "observe"):
-            observation = policy.observe(*robot.observe())
+            observation = policy.observe(*robot.observe()).present()
 
         if override and (told := override(chunk)):
+            check_prompt(told)
             subtask, plan_due = told, chunk + 1
             boundary = Boundary(step, observation, subtask, "person", None, seconds)
         elif chunk >= plan_due:

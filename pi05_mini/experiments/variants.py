@@ -24,7 +24,8 @@ SUBTASKS = product(range(len(COLOURS)), range(len(DISHES)), range(ANY, len(PLACE
 
 
 def mixing(mixture: Mixture) -> Recipe:
-    return replace(FULL, mixture=mixture)
+    parts = 1 if mixture.stage_two == ONLY_ACTIONS else 2  # the second part is the text
+    return replace(FULL, mixture=mixture).with_settings(parts=parts)
 
 
 RECIPES = {

@@ -37,6 +37,7 @@ class Fast:
     pairs: tokenizers.Tokenizer
     scale: float
     shape: tuple[int, int]  # steps and dimensions of a chunk
+    largest: int  # the alphabet runs from minus this to plus this
 
     @classmethod
     def fit(cls, chunks: ArrayLike, scale: float = 10, size: int = 1024) -> "Fast":
@@ -52,13 +53,21 @@ class Fast:
         )
         pairs = tokenizers.Tokenizer(tokenizers.models.BPE())
         pairs.train_from_iterator(spell(coefficients), trainer)
-        return cls(pairs, scale, (coefficients.shape[1], coefficients.shape[2]))
+        return cls(pairs, scale, (coefficients.shape[1], coefficients.shape[2]), largest)
 
     def encode(self, chunks: ArrayLike) -> list[list[int]]:
-        texts = spell(quantize(chunks, self.scale))
-        if any(self.pairs.token_to_id(letter) is None for letter in set("".join(texts))):
+        chunks = np.asarray(chunks)
+        if chunks.shape[1:] != self.shape:
+            raise InputError(
+                f"Chunks of {self.shape[0]} × {self.shape[1]} were expected, not {chunks.shape[1:]}."
+            )
+        # The library would silently drop a number that its alphabet lacks.
+        if (
+            not np.isfinite(chunks).all()
+            or np.abs(coefficients := quantize(chunks, self.scale)).max() > self.largest
+        ):
             raise InputError("These actions are too large for FAST, or not finite. Normalise them first.")
-        return [text.ids for text in self.pairs.encode_batch_fast(texts)]
+        return [text.ids for text in self.pairs.encode_batch_fast(spell(coefficients))]
 
     def decode(self, tokens: Sequence[int]) -> NDArray[np.float64]:
         """One chunk, (H, dims)."""

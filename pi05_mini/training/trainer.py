@@ -82,6 +82,7 @@ class Trainer:
             for muon, group in groups.items()
         ]
 
+    @torch.enable_grad()
     def backward(self, part: int) -> torch.Tensor:
         """Add one part's gradient. Returns each loss and a one, or two zeros if the part lacks it."""
         settings, step, device = self.settings, len(self.history), self.gradient.device

@@ -1,0 +1,182 @@
+import signal
+import subprocess
+import sys
+import time
+from dataclasses import replace
+
+import pytest
+import torch
+import torch.nn.functional as F
+from filelock import FileLock
+
+import pi05_mini
+from pi05_mini import cli
+from pi05_mini.experiments.variants import RECIPES
+from pi05_mini.inputs.tokenizer import EOS
+from pi05_mini.kitchen.examples import Mixture, Shares
+from pi05_mini.kitchen.recipes import QUICK
+from pi05_mini.training import run
+from pi05_mini.training.losses import losses, make_batch
+from pi05_mini.training.muon import Muon
+from pi05_mini.training.trainer import generator
+from tests.tiny import frame, tiny_policy
+
+BRIEF = replace(QUICK, mixture=Mixture(Shares(2, 1, 0, 2), Shares(2, 1, 1, 1))).with_settings(steps=10)
+
+
+def example(policy, answer=(20, 21, 22), valid=None):
+    observation = policy.observe({"top": frame()}, [0.1, 0.2, 0.3])
+    actions = torch.randn(1, 5, 3, generator=generator(0))
+    prompts = policy.prompts(observation, ["go"])
+    return make_batch(policy, observation, prompts, [answer], actions, valid), observation, prompts
+
+
+def same_weights(a, b):
+    return all(map(torch.equal, a.model.state_dict().values(), b.model.state_dict().values()))
+
+
+@pytest.mark.parametrize("insulate", [False, True])
+def test_insulation_keeps_the_flow_gradient_and_only_that_out_of_the_backbone(insulate):
+    policy = tiny_policy()
+    names, parameters = zip(*policy.model.named_parameters(), strict=True)
+    reached = {}
+    for loss, value in losses(policy.model, example(policy)[0], generator(1), insulate).items():
+        gradients = torch.autograd.grad(value, parameters, retain_graph=True, materialize_grads=True)
+        reached[loss] = {name.split(".")[0] for name, g in zip(names, gradients, strict=True) if g.any()}
+    assert reached["text"] == {"vision", "projector", "backbone"}
+    assert reached["flow"] == {"expert"} | (set() if insulate else reached["text"])
+
+
+def test_the_expert_never_sees_the_fast_tokens():
+    policy = tiny_policy()
+    found = [
+        losses(policy.model, example(policy, a)[0], generator(1)) for a in [(20, 21), (40, 41, 42, 43), None]
+    ]
+    assert found[0]["text"] != found[1]["text"] and "text" not in found[2]
+    for other in found[1:]:
+        torch.testing.assert_close(other["flow"], found[0]["flow"], atol=1e-6, rtol=0)
+
+
+def test_the_text_loss_is_that_of_decoding_token_by_token():
+    policy, answer = tiny_policy(), (20, 21, 22)
+    batch, observation, prompts = example(policy, answer)
+    prefix, surprise = policy.read(observation, prompts), []
+    for token in torch.tensor([*answer, EOS])[:, None]:
+        surprise.append(F.cross_entropy(policy.model.next_logits(prefix), token))
+        prefix = policy.model.extend(prefix, token)
+    torch.testing.assert_close(
+        losses(policy.model, batch, generator(1))["text"], torch.stack(surprise).mean()
+    )
+
+
+def test_padding_and_steps_past_the_end_do_not_count():
+    batch = example(tiny_policy(), valid=torch.tensor([[True, True, False, False, False]]))[0]
+    assert batch.action_mask[0, :2, :3].all() and batch.action_mask.sum() == 6
+
+
+@pytest.mark.skipif(not hasattr(torch.optim, "Muon"), reason="PyTorch has Muon from 2.9")
+def test_muon_agrees_with_pytorchs():
+    shapes = [(16, 32), (16, 32), (32, 8)]
+    ours, theirs = ([torch.full(shape, 0.1, requires_grad=True) for shape in shapes] for _ in range(2))
+    settings = {"lr": 0.01, "momentum": 0.9, "weight_decay": 0.5}
+    optimizers = [
+        Muon(ours, **settings),
+        torch.optim.Muon(theirs, **settings, adjust_lr_fn="match_rms_adamw"),
+    ]
+    for step in range(4):
+        for i, (a, b) in enumerate(zip(ours, theirs, strict=True)):
+            a.grad = torch.randn(a.shape, generator=generator(step, i))
+            b.grad = a.grad.clone()
+        for optimizer in optimizers:
+            optimizer.step()
+    for a, b in zip(ours, theirs, strict=True):
+        assert (a - b).norm() < 0.03 * (b - 0.1).norm()  # theirs works in bfloat16
+
+
+def test_the_expert_joins_in_stage_two_and_threads_change_nothing():
+    trained, cores = [], torch.get_num_threads()
+    for threads in (1, 2):
+        torch.set_num_threads(threads)
+        policy, trainer = BRIEF.begin()
+        history = list(run.steps(trainer))
+        assert ["flow" in record for record in history] == [False] * 3 + [True] * 7
+        assert torch.get_num_threads() == threads
+        trained.append(policy)
+    torch.set_num_threads(cores)
+    assert same_weights(*trained)
+    assert not same_weights(BRIEF.begin()[0], BRIEF.with_settings(seed=1).begin()[0])
+
+
+@pytest.mark.parametrize("variant", RECIPES)
+def test_every_variant_trains_on_equally_many_examples(variant):
+    recipe = RECIPES[variant].with_settings(steps=2)
+    _, trainer = recipe.begin()
+    for step in range(2):
+        batches = [trainer.data(step, part, generator(0)) for part in range(recipe.settings.parts)]
+        assert sum(len(batch.tokens) for batch in batches) == 64
+    assert ("text" in trainer.step()) == (variant != "flow_only")
+
+
+def test_a_killed_run_resumes_to_the_same_weights(tmp_path):
+    script = "import sys; from pi05_mini import cli; from pi05_mini.training import run; run.SAVE_EVERY = 0"
+    arguments = ["train", "--steps", "24", "--seed", "3", "--out"]
+    child = subprocess.Popen(
+        [sys.executable, "-c", f"{script}; cli.main(sys.argv[1:])", *arguments, tmp_path / "a"]
+    )
+    while not (tmp_path / "a.unfinished/progress.safetensors").exists() and child.poll() is None:
+        time.sleep(0.01)
+    child.send_signal(signal.SIGKILL)
+    assert child.wait() == -signal.SIGKILL and not (tmp_path / "a").exists()
+
+    assert cli.main([*arguments, str(tmp_path / "a")]) == cli.main([*arguments, str(tmp_path / "b")]) == 0
+    resumed, unbroken = pi05_mini.load(tmp_path / "a"), pi05_mini.load(tmp_path / "b")
+    assert same_weights(resumed, unbroken) and resumed.notes == unbroken.notes
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a", "b"]
+
+
+def test_a_run_stopped_in_stage_two_resumes_and_no_other_may_take_its_place(tmp_path, monkeypatch):
+    def interrupt(history):
+        if len(history) == 7:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(run, "SAVE_EVERY", 0)
+    with pytest.raises(KeyboardInterrupt):
+        run.run(*BRIEF.begin(), tmp_path / "a", interrupt)
+    with pytest.raises(pi05_mini.CheckpointError, match="other settings"):
+        run.run(*BRIEF.with_settings(seed=1).begin(), tmp_path / "a")
+    with (
+        FileLock(tmp_path / "a.unfinished/lock"),
+        pytest.raises(pi05_mini.CheckpointError, match="right now"),
+    ):
+        run.run(*BRIEF.begin(), tmp_path / "a")
+
+    lengths = []
+    run.run(*BRIEF.begin(), tmp_path / "a", lambda history: lengths.append(len(history)))
+    run.run(*BRIEF.begin(), tmp_path / "b")
+    assert lengths == [7, 8, 9, 10] and same_weights(
+        pi05_mini.load(tmp_path / "a"), pi05_mini.load(tmp_path / "b")
+    )
+    with pytest.raises(pi05_mini.CheckpointError, match="never overwrites"):
+        run.run(*BRIEF.begin(), tmp_path / "a")
+
+
+def test_a_folder_that_is_not_a_runs_is_left_alone(tmp_path):
+    (tmp_path / "a.unfinished").mkdir()
+    (tmp_path / "a.unfinished/thesis.tex").write_text("mine")
+    with pytest.raises(pi05_mini.CheckpointError, match="in the way"):
+        run.run(*BRIEF.begin(), tmp_path / "a")
+    assert (tmp_path / "a.unfinished/thesis.tex").read_text() == "mine"
+
+
+def test_a_gradient_that_is_not_finite_stops_the_run_before_it_spoils_the_weights():
+    policy, trainer = BRIEF.begin()
+    data = trainer.data
+    trainer.data = lambda *keys: (batch := data(*keys))._replace(images=batch.images * torch.nan)
+    with pytest.raises(pi05_mini.Error, match="not finite"):
+        trainer.step()
+    assert same_weights(policy, BRIEF.begin()[0])
+
+
+def test_help_does_not_wait_for_pytorch():
+    script = "import sys, contextlib; from pi05_mini import cli\nwith contextlib.suppress(SystemExit): cli.main(['-h'])"
+    subprocess.run([sys.executable, "-c", f"{script}\nassert 'torch' not in sys.modules"], check=True)
