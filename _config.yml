@@ -29,6 +29,10 @@ sphinx:
       book/static/*: .
       pi05_mini/widgets/*.js: widgets
       pi05_mini/widgets/lib/*.js: widgets/lib
+      pi05_mini/runtime/*.js: runtime
+      node_modules/onnxruntime-web/dist/ort.wasm.bundle.min.mjs: runtime
+      node_modules/onnxruntime-web/dist/ort-wasm-simd-threaded.wasm: runtime
+      node_modules/@huggingface/tokenizers/dist/tokenizers.min.mjs: runtime
       node_modules/katex/dist/katex.min.css: katex
       node_modules/katex/dist/fonts/*.woff2: katex/fonts
       node_modules/plotly.js-cartesian-dist-min/plotly-cartesian.min.js: plotly

@@ -2,7 +2,7 @@
 
 from sphinx.application import Sphinx
 
-from book.extension import assets, contents, notebooks, pages, repository
+from book.extension import assets, contents, notebooks, pages, repository, runtime
 
 
 def setup(app: Sphinx) -> None:
@@ -17,4 +17,5 @@ def setup(app: Sphinx) -> None:
     app.connect("builder-inited", assets.link)
     app.connect("html-page-context", pages.finish, priority=900)
     app.connect("build-finished", assets.write)
+    app.connect("build-finished", runtime.write)
     app.connect("build-finished", repository.fill_in_notebooks)

@@ -16,7 +16,7 @@ from pi05_mini.widgets.palette import PALETTE
 def link(app: Sphinx) -> None:
     if not (app.srcdir / "node_modules").exists():
         subprocess.run(["npm", "ci"], cwd=app.srcdir, check=True)
-    for sheet in ("katex/katex.min.css", "generated.css", "book.css"):
+    for sheet in ("katex/katex.min.css", "generated.css", "book.css", "front.css"):
         app.add_css_file(sheet, priority=900)
     app.add_js_file("book.js", type="module")
 

@@ -13,10 +13,11 @@ from book.cells import INSTALL, title_of
 from pi05_mini.widgets.notebook import SITE_BUILD
 
 
-def fingerprint(root: Path) -> str:
-    """A digest of everything, besides a notebook's own code, that its outputs can depend on."""
-    digest = hashlib.sha256()
-    for path in [root / "requirements.txt", *sorted((root / "pi05_mini").rglob("*"))]:
+def fingerprint(root: Path, parts: tuple[str, ...] = ("",)) -> str:
+    """A digest of the requirements and of the package, or some parts of it: all that outputs depend on."""
+    digest, package = hashlib.sha256(), root / "pi05_mini"
+    paths = [path for path in package.rglob("*") if path.relative_to(package).as_posix().startswith(parts)]
+    for path in [root / "requirements.txt", *sorted(paths)]:
         # Views and styles reach the site as files, never through a cell's output.
         if path.is_file() and path.suffix not in (".js", ".css") and "__pycache__" not in path.parts:
             digest.update(path.relative_to(root).as_posix().encode() + path.read_bytes())

@@ -1,0 +1,94 @@
+"""What a live figure can ask of a kitchen policy, answered in Python. On the site, driver.js answers.
+
+Questions and answers are plain data. A scene is a `Scene`'s fields, without the batch axis, and `arm`.
+"""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from pi05_mini import hierarchy
+from pi05_mini.inputs.prompt import Design, check_prompt
+from pi05_mini.kitchen.robot import KitchenRobot
+from pi05_mini.kitchen.things import CAMERA
+from pi05_mini.kitchen.world import Scene
+from pi05_mini.model import capture
+from pi05_mini.policy import Answer, Policy
+from pi05_mini.runtime.graphs import BACKBONE, EXPERT, gaze, moving
+
+ROOM = 8  # things that a scene has room for: the exported graphs have fixed shapes
+RIVALS = 3  # tokens reported for each one written: itself, and the runners-up
+_TYPES = (torch.float, torch.float, torch.bool, torch.float, torch.bool, torch.long, torch.long, torch.long)
+
+Data = dict[str, Any]
+
+
+def to_data(scene: Scene) -> Data:
+    """The first kitchen of a batch, with empty slots added up to ROOM."""
+    fields = {name: field[0] for name, field in (scene._asdict() | moving(scene)).items()}
+    for name in ("held", "position", "present", "colour", "kind"):
+        fields[name] = F.pad(fields[name].movedim(0, -1), (0, ROOM - len(fields[name]))).movedim(-1, 0)
+    return {name: field.tolist() for name, field in fields.items()}
+
+
+def to_scene(data: Mapping[str, Any]) -> Scene:
+    return Scene(
+        *(torch.tensor([data[name]], dtype=kind) for name, kind in zip(Scene._fields, _TYPES, strict=True))
+    )
+
+
+class Driver:
+    def __init__(self, policy: Policy) -> None:
+        self.policy = policy
+
+    def identity(self) -> str:
+        """A digest of the weights. It tells a figure whether the site runs the policy that it shows."""
+        weights = torch.nn.utils.parameters_to_vector(self.policy.model.parameters())
+        return hashlib.sha256(weights.detach().float().cpu().numpy().tobytes()).hexdigest()[:16]
+
+    def look(self, scene: Data) -> Data:
+        """The camera's picture, row by row, three numbers a pixel."""
+        return {"photo": KitchenRobot(to_scene(scene)).observe()[0][CAMERA].flatten().tolist()}
+
+    def play(self, scene: Data, actions: Sequence[Sequence[float]]) -> list[Data]:
+        """What has moved after each action."""
+        robot = KitchenRobot(to_scene(scene), record=True)
+        for action in actions:
+            robot.step(action)
+        film = moving(robot.film())
+        return [{name: rows[i].tolist() for name, rows in film.items()} for i in range(1, len(actions) + 1)]
+
+    def think(
+        self, scene: Data, goal: str, subtask: str | None, design: Design, steps: int, seed: int | None = None
+    ) -> Data:
+        """One chunk boundary. The planner runs unless a subtask is given. After "done" there is no path."""
+        check_prompt(goal)
+        policy, config = self.policy, self.policy.model.config
+        clocks = hierarchy.Clocks(design, flow_steps=steps, max_steps=1)
+        robot = KitchenRobot(to_scene(scene))
+        with capture(policy.model, BACKBONE) as planner, capture(policy.model, EXPERT) as expert:
+            boundary = next(hierarchy.run(policy, robot, goal, clocks, override=lambda _: subtask, seed=seed))
+        thought = {**self.look(scene), "subtask": boundary.subtask, "written": [], "path": None}
+        if boundary.answer:
+            thought["written"] = self._written(boundary.answer, list(planner.values()))
+        if boundary.prompt:
+            thought["prompt"] = policy.tokenizer.pieces(policy.tokenize([boundary.prompt])[0])
+            thought["path"] = boundary.path
+            thought["gaze"] = gaze([calls[-1] for calls in expert.values()], config.patches)
+        return thought
+
+    def _written(self, answer: Answer, layers: list[list[Tensor]]) -> list[Data]:
+        """Each token's likeliest pieces and their chances, and where the model looked while it chose."""
+        chances, ids = answer.logits.softmax(dim=-1).topk(RIVALS)
+        return [
+            {
+                "pieces": self.policy.tokenizer.pieces(ids[i].tolist()),
+                "chances": chances[i],
+                "gaze": gaze([calls[i][:, :, -1:] for calls in layers], self.policy.model.config.patches),
+            }
+            for i in range(len(ids))
+        ]

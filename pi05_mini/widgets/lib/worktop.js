@@ -1,0 +1,114 @@
+// A kitchen that the reader can rearrange, by pointer or keyboard. It shows the scene in `state.now`.
+// Both functions take `edit(change)`, where `change` is a function from a scene to the next.
+
+import { choice } from "./controls.js";
+import { fill, html, set } from "./dom.js";
+import { kitchen } from "./kitchen.js";
+import { added, frameFor, moved, namesIn, removed } from "./scene.js";
+
+const NUDGE = 0.05;
+const KEYS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+
+/** While a thing is dragged it is out of `state.now`, and `state.lifted` holds its slot and point. */
+export const asSeen = ({ now, lifted }) => (lifted ? moved(now, lifted.slot, lifted.point) : now);
+
+export function worktop({ data, state, watch }, edit) {
+  const view = kitchen(data.art);
+
+  function handle(slot) {
+    let grip = null; // from the pointer to the thing's centre, while the pointer is down
+    const pointOf = (event) => view.pointAt(event).map((x, axis) => x + grip[axis]);
+    function drop(point) {
+      grip = null;
+      if (!state.lifted) return;
+      edit((scene) => (point.every((x) => x > 0 && x < 1) ? moved(scene, slot, point) : removed(scene, slot)));
+      state.lifted = null;
+    }
+    return html("button", {
+      type: "button",
+      class: "thing",
+      onpointerdown(event) {
+        if (event.button !== 0 || state.lifted) return;
+        event.currentTarget.setPointerCapture(event.pointerId);
+        grip = view.pointAt(event).map((x, axis) => state.now.position[slot][axis] - x);
+      },
+      onpointermove(event) {
+        if (!grip) return;
+        const first = !state.lifted;
+        state.lifted = { slot, point: pointOf(event) };
+        if (first) edit((scene) => removed(scene, slot));
+      },
+      onpointerup: (event) => grip && drop(pointOf(event)),
+      onpointercancel: () => grip && drop(state.lifted?.point),
+      onkeydown(event) {
+        const way = KEYS[event.key];
+        if (way) edit((scene) => moved(scene, slot, scene.position[slot].map((x, axis) => x + NUDGE * way[axis])));
+        else if (event.key === "Delete" || event.key === "Backspace") edit((scene) => removed(scene, slot));
+        else return;
+        event.preventDefault();
+      },
+    });
+  }
+
+  const handles = state.now.present.map((_, slot) => handle(slot));
+  watch(() => {
+    const scene = asSeen(state);
+    const frame = frameFor(scene, data.names);
+    view.show(frame);
+    frame.names.forEach((name, slot) => {
+      const [x, y] = scene.position[slot].map((share) => (100 * share).toFixed(1));
+      const label = name && `${name}: drag it, or move it with the arrow keys`;
+      set(handles[slot], { hidden: !name, "aria-label": label, style: `left:${x}%;top:${y}%` });
+    });
+  }, ["now", "lifted"]);
+  return { view, element: html("div", { class: "worktop" }, view.element, handles) };
+}
+
+const picture = (src) => html("img", { src, alt: "", draggable: "false" });
+
+/** Rows of buttons that add things, take them away and change the counter top. */
+export function cupboard(figure, edit) {
+  const { data, state, watch } = figure;
+  const { colours, kinds, counters } = data.names;
+  const row = (label, ...content) => html("div", { class: "shelf" }, html("span", { class: "heading" }, label), content);
+  const tile = (label, src, onclick) =>
+    html("button", { type: "button", class: "tile", "aria-label": label, title: label, onclick }, picture(src));
+
+  state.colour = 0;
+  const palette = choice(figure, "colour", { label: "Colour", options: colours, showLabel: false });
+  const stock = html("div", { class: "tiles" });
+  watch(() => {
+    const add = (kind) => edit((scene) => added(scene, state.colour, kind, data.spots));
+    const names = kinds.map((kind) => `${colours[state.colour]} ${kind}`);
+    fill(stock, names.map((name, kind) => tile(`Add a ${name}`, data.art.things[name], () => add(kind))));
+  }, ["colour"]);
+
+  const tops = counters.map((name, counter) => {
+    const label = `${name} counter${data.learned.counters.includes(name) ? "" : ", never seen in training"}`;
+    const element = tile(label, data.art.counters[name], () => edit((scene) => ({ ...scene, counter })));
+    element.classList.add(data.learned.counters.includes(name) ? "seen" : "unseen");
+    return element;
+  });
+
+  const inUse = html("div", { class: "tiles away" });
+  let shown;
+  watch(() => {
+    const scene = asSeen(state);
+    const names = namesIn(scene, data.names);
+    const summary = [names, scene.counter, state.colour].join();
+    if (summary === shown) return;
+    shown = summary;
+    const remove = (slot) => edit((now) => removed(now, slot));
+    fill(inUse, names.map((name, slot) => name && tile(`Remove the ${name}`, data.art.things[name], () => remove(slot))));
+    for (const button of stock.children) button.disabled = names.every(Boolean);
+    tops.forEach((top, i) => set(top, { "aria-pressed": i === scene.counter }));
+  }, ["now", "lifted", "colour"]);
+
+  return html(
+    "div",
+    { class: "cupboard" },
+    row("Add", html("div", { class: "tiles" }, stock, palette)),
+    row("Remove", inUse),
+    row("Counter", html("div", { class: "tiles" }, tops, html("span", { class: "hint" }, "Dashed: never seen in training"))),
+  );
+}

@@ -1,0 +1,110 @@
+"""The robot in the page: give it a goal, meddle with its kitchen, and watch it think."""
+
+import re
+from typing import Any
+
+import traitlets
+
+from pi05_mini.hierarchy import Clocks
+from pi05_mini.inputs.prompt import DESIGNS
+from pi05_mini.kitchen import language, scenes, teacher
+from pi05_mini.kitchen.evaluate import TEST, kitchen_of
+from pi05_mini.kitchen.scenes import Kitchen
+from pi05_mini.kitchen.teacher import ANY
+from pi05_mini.kitchen.things import CHUNK, COLOURS, COUNTERS, HZ, KINDS, PLACES
+from pi05_mini.kitchen.world import Scene
+from pi05_mini.model import flow
+from pi05_mini.policy import Policy
+from pi05_mini.runtime.driver import Data, Driver, to_data, to_scene
+from pi05_mini.training.trainer import generator
+from pi05_mini.widgets import stage
+from pi05_mini.widgets.live import LiveFigure
+from pi05_mini.widgets.shipping import packed
+
+CAPTION = (
+    "Our small model at work, from nothing but the camera's picture, its hand's position and your words. "
+    "It writes itself a subtask, turns noise into one second of motion, plays that, and looks again."
+)
+STARTS = 12  # kitchens behind the "New kitchen" button
+FEWEST_PLAYED = 5  # the teacher takes this many steps to reopen its fingers
+TAKES = 3  # tries at a recording that ends well
+
+
+def learned_words(kitchen: Kitchen) -> list[str]:
+    """The words of the goals and subtasks in this kitchen's training data."""
+    wordings = slice(None if kitchen.all_wordings else 1)
+    goals = language.all_triples() if kitchen.all_goals else [(ANY, ANY, ANY)]
+    subtasks = [
+        row for row in language.subtask_meanings().values() if kitchen.all_wordings or ANY not in row[:2]
+    ]
+    texts = [text for goal in goals for text in language.goal_wordings(*goal)[wordings]]
+    texts += [text for subtask in subtasks for text in language.subtask_wordings(*subtask)[wordings]]
+    texts += [*language.MANNERS[wordings], language.say_subtask((ANY, ANY, teacher.DONE))]
+    return sorted(set(re.findall("[a-z]+", " ".join(texts))))
+
+
+def suggestions(kitchen: Kitchen, scene: Scene) -> list[str]:
+    """Goals to offer in one kitchen: all of it, one colour, one kind, and one thing in an odd place."""
+    goals = [(ANY, ANY, ANY)]
+    if kitchen.all_goals:
+        colour, kind = scene.colour[0].tolist(), scene.kind[0].tolist()
+        a, b, c = (slot % kitchen.fewest for slot in range(3))
+        odd = (int(teacher.HOME[kind[c]]) + 1) % len(PLACES)
+        goals += [(colour[a], ANY, ANY), (ANY, kind[b], ANY), (colour[c], kind[c], odd)]
+    return [language.say_goal(goal) for goal in goals]
+
+
+def record(driver: Driver, scene: Data, goal: str) -> tuple[list[Data], bool]:
+    """The answers that the view would get in one episode, and whether the kitchen ended up clean."""
+    chunks, clocks = [], Clocks()
+    for seed in range(2 * sum(scene["present"]) + 3):
+        thought = driver.think(scene, goal, None, clocks.design, clocks.flow_steps, seed)
+        chunk = {"thought": thought | {"photo": packed(thought["photo"])}}
+        chunks.append(chunk)
+        if thought["path"] is None:
+            final = to_scene(scene)
+            return chunks, bool(teacher.tidy(final, final.counter.new_full((1, 3), ANY)))
+        frames = driver.play(scene, thought["path"][-1])
+        chunk["thought"]["path"] = packed(thought["path"], bits=16)
+        chunk["frames"] = frames
+        scene = scene | frames[-1]
+    return chunks, False
+
+
+class Playground(LiveFigure):
+    """Any kitchen policy runs here in a notebook. The site can run only the shipped one."""
+
+    goal = traitlets.Unicode(language.CLEAN[0]).tag(sync=True)
+    scene = traitlets.Dict().tag(sync=True)  # as of the last chunk or edit; `driver.to_scene` reads it
+    frozen = traitlets.Bool(False).tag(sync=True)  # the subtask stays as it is
+    design = traitlets.Enum(DESIGNS, "replace").tag(sync=True)
+    plan_every = traitlets.Int(1, min=1, max=5).tag(sync=True)
+    play = traitlets.Int(CHUNK, min=FEWEST_PLAYED, max=CHUNK).tag(sync=True)
+    flow_steps = traitlets.Int(flow.STEPS, min=1, max=20).tag(sync=True)
+    real_time = traitlets.Bool(False).tag(sync=True)  # or the thinking is slowed down, so that it can be seen
+
+    def __init__(self, policy: Policy, *, caption: str = CAPTION, **state: Any) -> None:
+        kitchen, rng = kitchen_of(policy), generator(TEST, 0)
+        batch = scenes.reset(kitchen, STARTS, rng)
+        starts = [
+            {"scene": to_data(batch.select([i])), "goals": suggestions(kitchen, batch.select([i]))}
+            for i in range(STARTS)
+        ]
+        for first in range(TAKES):
+            scene = to_data(batch.select([first]))
+            chunks, cleaned = record(Driver(policy), scene, language.CLEAN[0])
+            if cleaned:
+                break
+        data = {
+            "art": stage.art_for(),
+            "names": {"colours": COLOURS, "kinds": KINDS, "counters": COUNTERS},
+            "learned": {"words": learned_words(kitchen), "counters": list(kitchen.counters)},
+            "spots": scenes.anywhere((64,), rng),
+            "starts": starts[first:] + starts[:first],
+            "recording": {"goal": language.CLEAN[0], "chunks": chunks},
+            "hz": HZ,
+            "horizon": CHUNK,
+            "fewestPlayed": FEWEST_PLAYED,
+            "maxSteps": Clocks().max_steps,
+        }
+        super().__init__(policy, data=data, caption=caption, **{"scene": scene, **state})
