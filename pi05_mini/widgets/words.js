@@ -1,0 +1,25 @@
+import { choice, controls } from "./lib/controls.js";
+import { drawing, fill, html } from "./lib/dom.js";
+import { largest, vectorBars } from "./lib/vector.js";
+
+const [WIDTH, HEIGHT] = [320, 28];
+
+/** One row for each token of a tokenized sentence, `{ pieces, ids }`: its spelling, its id and its vector. */
+function lookups({ pieces, ids }, table) {
+  const max = largest(ids.map((id) => table[id]));
+  const row = (id, i) => {
+    const bars = drawing(WIDTH, HEIGHT, `Row ${id} of the table`, vectorBars(table[id], { width: WIDTH, height: HEIGHT, max }));
+    bars.setAttribute("preserveAspectRatio", "none");
+    return [html("span", { class: "chip", "data-role": "text" }, pieces[i]), html("span", { class: "id" }, id), bars];
+  };
+  const headings = ["token", "id", `its vector: ${table[0].length} numbers`];
+  return [headings.map((text) => html("span", { class: "heading" }, text)), ids.map(row)];
+}
+
+export default function draw(figure) {
+  const { root, data, state, watch } = figure;
+  const rows = html("div", { class: "lookups" });
+  const options = data.sentences.map(({ text }) => text);
+  root.append(controls(choice(figure, "sentence", { label: "Sentence", options, showLabel: false })), rows);
+  watch(() => fill(rows, lookups(data.sentences[state.sentence], data.table)));
+}

@@ -1,0 +1,76 @@
+import base64
+import io
+
+import numpy as np
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+from skimage import data
+
+from pi05_mini.inputs.images import letterbox
+from pi05_mini.model.siglip import patchify
+from tests.browser.harness import PHONE, changes, figure
+
+PAGE = "chapters/01-tokens.html"
+
+
+def pixels_of(image):
+    encoded = image.get_attribute("href").partition(",")[2]
+    return np.asarray(Image.open(io.BytesIO(base64.b64decode(encoded))).convert("RGB")).astype(float)
+
+
+def test_words_are_cut_into_pieces(visit):
+    words = figure(visit(PAGE, **PHONE), "words")
+    expect(words.locator(".chip")).to_have_text(["wash", "the", "mug", "##s"])
+    with changes(words):
+        words.get_by_role("radio", name="rinse the teapot").tap()
+    expect(words.locator(".chip")).to_have_count(8)
+
+
+def test_patches_answer_touch_and_the_keyboard(visit):
+    patches = figure(visit(PAGE, **PHONE), "patches")
+    grid, note = patches.get_by_role("slider", name="Chosen patch"), patches.locator(".note")
+    grid.tap(position={"x": 5, "y": 5})
+    expect(note).to_contain_text("is token 1.")
+    grid.press("ArrowDown")
+    expect(note).to_contain_text("is token 17.")
+    patches.locator(".tile").nth(100).tap()
+    expect(grid).to_have_attribute("aria-valuenow", "101")
+    with changes(patches):
+        patches.get_by_label("Patch size").fill("3")
+    expect(patches.locator(".tile")).to_have_count(64)
+    expect(patches.locator(".tile.chosen")).to_have_count(1)
+
+
+def test_a_patch_unrolls_as_in_python(visit):
+    patches = figure(visit(PAGE), "patches")
+    patches.locator(".tile").nth(118).click()
+    strips = patches.locator(".raster").all()[1:]
+    drawn = np.concatenate([pixels_of(strip)[0, :, channel] for channel, strip in enumerate(strips)])
+    expected = patchify(letterbox(data.coffee(), 224)[None], 14)[0, 118]
+    np.testing.assert_allclose(drawn / 127.5 - 1, expected, atol=1e-6)
+
+
+@pytest.mark.parametrize(("size", "orientation"), [((600, 401), 1), ((90, 133), 1), ((640, 360), 6)])
+def test_the_readers_photograph_is_letterboxed_as_in_python(visit, tmp_path, size, orientation):
+    exif = Image.Exif()
+    exif[274] = orientation  # 6: a phone held upright
+    lighter = Image.fromarray(data.coffee() // 2 + 100)  # so that only the bars are black
+    lighter.resize(size).save(tmp_path / "mine.jpg", exif=exif, quality=95)
+    patches = figure(visit(PAGE), "patches")
+    with patches.page.expect_file_chooser() as chooser:
+        patches.get_by_role("button", name="Use your own photograph").press("Enter")
+    with changes(patches):
+        chooser.value.set_files(tmp_path / "mine.jpg")
+    drawn = pixels_of(patches.get_by_role("slider", name="Chosen patch").locator("image"))
+    expected = (letterbox(tmp_path / "mine.jpg", 224).permute(1, 2, 0).numpy() + 1) * 127.5
+    np.testing.assert_array_equal(drawn == 0, expected == 0)
+    assert np.abs(drawn - expected).mean() < 2  # of 255: the browser shrinks with its own filter
+
+
+def test_a_file_that_is_no_picture_is_refused_in_words(visit):
+    patches = figure(visit(PAGE), "patches")
+    notes = {"name": "<b>notes</b>.png", "mimeType": "image/png", "buffer": b"milk, eggs"}
+    patches.locator("input[type=file]").set_input_files(notes)
+    expect(patches.get_by_role("alert")).to_contain_text("cannot read <b>notes</b>.png")
+    expect(patches.locator(".tile")).to_have_count(256)
