@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import torch
 
@@ -18,7 +19,7 @@ from pi05_mini.training import run
 from pi05_mini.training.trainer import Record, generator
 
 SEEDS = (0, 1, 2)
-FULL = QUICK.with_settings(steps=2500)
+FULL = QUICK.with_settings(steps=2200)
 ONLY_ACTIONS = Shares(actions=64, subtasks=0, corrections=0, web=0)
 SUBTASKS = product(range(len(COLOURS)), range(len(DISHES)), range(ANY, len(PLACES)))
 
@@ -70,6 +71,11 @@ def train(recipe: Recipe, out: Path) -> None:
             history[-1]["named_object"] = grasped.float().mean().item()
 
     run.run(policy, trainer, out, probe)
+
+
+def pooled(passed: torch.Tensor) -> dict[str, Any]:
+    """The rate over all of (seeds, episodes), and each seed's own. The interval knows nothing of seeds."""
+    return {**evaluate.rate(passed.flatten()), "seeds": [evaluate.rate(row)["rate"] for row in passed]}
 
 
 def prepare(runs: Runs, variant: str, seed: int) -> None:

@@ -39,7 +39,7 @@ class Mixture:
 
     stage_one: Shares = Shares(actions=8, subtasks=12, corrections=0, web=44)  # noqa: RUF009
     stage_two: Shares = Shares(actions=26, subtasks=24, corrections=6, web=8)  # noqa: RUF009
-    switch: float = 0.22  # the share of the steps in stage one
+    switch: float = 0.2  # the share of the steps in stage one
     fast: bool = True  # the backbone writes each chunk as FAST tokens
     locations: bool = True  # and first says where the hand is going, as the paper's does with bounding boxes
     commands: float = 0.85  # the share of chunks that come with a subtask, and not with the task alone
@@ -67,6 +67,7 @@ def moments(
 ) -> tuple[Scene, Tensor]:
     scene = scenes.reset(kitchen, count, rng)
     goal = scenes.goals(kitchen, scene, rng)
+    goal[9::10] = goal.roll(1, dims=0)[9::10]  # a neighbour's goal, which may name nothing that is there
     return scenes.midway(scene, goal, rng, progress=progress, mistakes=mistakes), goal
 
 

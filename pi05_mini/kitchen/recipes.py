@@ -66,7 +66,7 @@ QUICK = Recipe(
         horizon=CHUNK,
     ),
     Mixture(),
-    Settings(steps=3500, rate=4e-3, parts=2, weight_decay=0.02, near_noise=0.5, optimizer="muon"),
+    Settings(steps=3000, rate=4e-3, parts=2, weight_decay=0.02, near_noise=0.5, optimizer="muon"),
 )
 
 SHIPPED = Recipe(
@@ -74,8 +74,8 @@ SHIPPED = Recipe(
     replace(
         QUICK.sizes, vision_width=96, vision_heads=3, vision_mlp=192, width=96, layers=4, heads=3, mlp=192
     ),
-    replace(QUICK.mixture, switch=0.06),
-    replace(QUICK.settings, steps=14_000, rate=3e-3, warmup=0.005, cooldown=0.7, weight_decay=0.05),
+    replace(QUICK.mixture, switch=0.05),
+    replace(QUICK.settings, steps=10_000, rate=3e-3, warmup=0.005, cooldown=0.7, weight_decay=0.05),
 )
 
 PRESETS = {"quick": QUICK, "shipped": SHIPPED}

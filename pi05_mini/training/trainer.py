@@ -84,19 +84,23 @@ class Trainer:
 
     @torch.enable_grad()
     def backward(self, part: int) -> torch.Tensor:
-        """Add one part's gradient. Returns each loss and a one, or two zeros if the part lacks it."""
+        """Add one part's gradient, weighted by its number of examples.
+
+        Returns the two losses' weighted sums, the examples behind each, and all the examples.
+        """
         settings, step, device = self.settings, len(self.history), self.gradient.device
         rng = generator(settings.seed, step, part)
         batch = self.data(step, part, rng).to(device)
         with torch.autocast(device.type, torch.bfloat16, enabled=settings.bfloat16):
             found = losses(self.model, batch, rng, settings.insulate, settings.near_noise)
         text, flow = (found.get(name, self.gradient.new_zeros(())) for name in LOSSES)
-        ((text + settings.flow_weight * flow) / settings.parts).backward()
-        counted = torch.tensor([name in found for name in LOSSES], device=device)
-        return torch.stack([torch.stack([text, flow]).detach(), counted], dim=1)
+        examples = len(batch.tokens)
+        (examples * (text + settings.flow_weight * flow)).backward()
+        counts = torch.tensor([examples * (name in found) for name in LOSSES], device=device)
+        return torch.cat([torch.stack([text, flow]).detach() * counts, counts, counts.new_tensor([examples])])
 
     def step(self, each: Callable[..., Iterable[torch.Tensor]] = map) -> Record:
-        """One update. Returns the losses, each averaged over the parts that have it.
+        """One update. Returns the losses, each averaged over the examples that have it.
 
         Pass a thread pool's `map` to work on the parts side by side.
         """
@@ -109,19 +113,17 @@ class Trainer:
             dist.all_reduce(self.gradient)
             dist.all_reduce(totals)
 
-        norm = self.gradient.norm()
+        text, flow, with_text, with_flow, examples = totals.tolist()
+        norm = self.gradient.norm() / examples
         if not norm.isfinite():
-            raise Error(
-                f"The gradient at step {step} is not finite. Lower the learning rate, or check the data."
-            )
-        self.gradient /= norm.clamp(min=1)
+            raise Error(f"The gradient at step {step} is not finite. Lower the rate, or check the data.")
+        self.gradient /= examples * norm.clamp(min=1)
         for optimizer in self.optimizers:
             for group in optimizer.param_groups:
                 group["lr"] = settings.rate_at(step)
             optimizer.step()
-        record = {
-            name: total / count for name, (total, count) in zip(LOSSES, totals.tolist(), strict=True) if count
-        }
+        sums = zip(LOSSES, (text, flow), (with_text, with_flow), strict=True)
+        record = {name: total / count for name, total, count in sums if count}
         self.history.append(record)
         return record
 
