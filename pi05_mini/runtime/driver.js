@@ -57,17 +57,18 @@ export async function loadDriver() {
     return Object.fromEntries(outputs.map(([key, tensor]) => [key.slice(manifest.outputPrefix.length), tensor]));
   }
 
-  const encode = (text) => tokenizer.encode(text, { add_special_tokens: false }).ids;
   const spell = (ids) => ids.map((id) => manifest.pieces[id]);
 
-  function prompt(seen, text, cue) {
-    const bins = toLists(seen.bins).join(" ");
-    const tokens = [manifest.bos, ...encode(fillIn(manifest.prompts[cue], { text, bins }))];
+  function encode(text) {
+    const tokens = [manifest.bos, ...tokenizer.encode(text, { add_special_tokens: false }).ids];
     if (tokens.length > manifest.maxTokens) {
       throw new Error(`The prompt takes ${tokens.length} tokens, and ${manifest.maxTokens} fit. Shorten it.`);
     }
     return tokens;
   }
+
+  const prompt = (seen, text, cue) =>
+    encode(fillIn(manifest.prompts[cue], { text, bins: toLists(seen.bins).join(" ") }));
 
   const read = ({ images }, asked, answer = []) =>
     run("read", { images, tokens: [asked, answer], answer: [asked.map(() => 0), answer.map(() => 1)] });
@@ -101,6 +102,17 @@ export async function loadDriver() {
     identity: () => manifest.identity,
 
     look: async ({ scene }) => ({ photo: [...(await run("observe", scene)).photo.data] }),
+
+    tokenize({ text }) {
+      const ids = encode(text).slice(1);
+      return { ids, pieces: spell(ids) };
+    },
+
+    async attend({ scene, command }) {
+      const seen = await run("observe", scene);
+      const tokens = prompt(seen, command, "Action");
+      return { prompt: spell(tokens), weights: toLists((await read(seen, tokens)).weights) };
+    },
 
     async play({ scene, actions }) {
       const frames = [];

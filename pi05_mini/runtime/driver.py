@@ -12,13 +12,13 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from pi05_mini import hierarchy
-from pi05_mini.inputs.prompt import Design, check_prompt
+from pi05_mini.inputs.prompt import Design, check_prompt, clean
 from pi05_mini.kitchen.robot import KitchenRobot
 from pi05_mini.kitchen.things import CAMERA
 from pi05_mini.kitchen.world import Scene
 from pi05_mini.model import capture
 from pi05_mini.policy import Answer, Policy
-from pi05_mini.runtime.graphs import BACKBONE, EXPERT, gaze, moving
+from pi05_mini.runtime.graphs import BACKBONE, EXPERT, gaze, moving, text_to_patches
 
 ROOM = 8  # things that a scene has room for: the exported graphs have fixed shapes
 RIVALS = 3  # tokens reported for each one written: itself, and the runners-up
@@ -53,6 +53,24 @@ class Driver:
     def look(self, scene: Data) -> Data:
         """The camera's picture, row by row, three numbers a pixel."""
         return {"photo": KitchenRobot(to_scene(scene)).observe()[0][CAMERA].flatten().tolist()}
+
+    def tokenize(self, text: str) -> Data:
+        """A sentence's tokens, if they would fit in a prompt."""
+        check_prompt(text)
+        ids = self.policy.tokenize([clean(text)])[0][1:]
+        return {"ids": ids, "pieces": self.policy.tokenizer.pieces(ids)}
+
+    @torch.no_grad()
+    def attend(self, scene: Data, command: str) -> Data:
+        """The prompt for this command, and the weight that each token gives each patch: (layers, h, T, P)."""
+        check_prompt(command)
+        observation = self.policy.observe(*KitchenRobot(to_scene(scene)).observe())
+        prompts = self.policy.prompts(observation, [command])
+        with capture(self.policy.model, BACKBONE) as record:
+            self.policy.read(observation, prompts)
+        [ids] = self.policy.tokenize(prompts)
+        weights = text_to_patches([calls[0] for calls in record.values()], self.policy.model.config.patches)
+        return {"prompt": self.policy.tokenizer.pieces(ids), "weights": weights[0]}
 
     def play(self, scene: Data, actions: Sequence[Sequence[float]]) -> list[Data]:
         """What has moved after each action."""

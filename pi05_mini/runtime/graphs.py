@@ -21,6 +21,12 @@ def gaze(maps: Sequence[Tensor], patches: int) -> Tensor:
     return torch.stack([weights[0, :, :, :patches].mean(dim=(0, 1)) for weights in maps]).mean(dim=0)
 
 
+def text_to_patches(maps: Sequence[Tensor], patches: int) -> Tensor:
+    """The backbone's maps, cut down to what text reads of the picture: (B, layers, h, T, P)."""
+    rows = [*(weights[:, :, patches:] for weights in maps[:-1]), maps[-1]]  # the last layer has only these
+    return torch.stack(rows, dim=1)[..., :patches]
+
+
 def moving(scene: Scene) -> dict[str, Tensor]:
     """What a step can change, and the five numbers that the arm is drawn from."""
     fields = {name: getattr(scene, name) for name in ("hand", "opening", "held", "position")}
@@ -72,8 +78,7 @@ class Read(Graph):
             "cache": torch.stack([torch.stack(pair) for pair in prefix.cache]),
             "chances": self.model.backbone.logits(prefix.hidden[:, -1]).softmax(dim=-1),
             "gaze": gaze([weights[:, :, -1:] for weights in maps], patches),
-            # What each text token reads: (1, layers, h, T, K). The last layer has no other rows.
-            "attention": torch.stack([*(weights[:, :, patches:] for weights in maps[:-1]), maps[-1]], dim=1),
+            "weights": text_to_patches(maps, patches),
         }
 
 

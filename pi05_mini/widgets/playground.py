@@ -8,6 +8,7 @@ import traitlets
 from pi05_mini.hierarchy import Clocks
 from pi05_mini.inputs.prompt import DESIGNS
 from pi05_mini.kitchen import language, scenes, teacher
+from pi05_mini.kitchen.art import PAINT
 from pi05_mini.kitchen.evaluate import TEST, kitchen_of
 from pi05_mini.kitchen.scenes import Kitchen
 from pi05_mini.kitchen.teacher import ANY
@@ -98,6 +99,7 @@ class Playground(LiveFigure):
         data = {
             "art": stage.art_for(),
             "names": {"colours": COLOURS, "kinds": KINDS, "counters": COUNTERS},
+            "paint": PAINT,
             "learned": {"words": learned_words(kitchen), "counters": list(kitchen.counters)},
             "spots": scenes.anywhere((64,), rng),
             "starts": starts[first:] + starts[:first],

@@ -1,5 +1,6 @@
 // A box for the reader's own words.
 
+import { button } from "./controls.js";
 import { fill, html } from "./dom.js";
 
 const LONGEST = 2000; // characters: far more than fits in any prompt
@@ -13,7 +14,7 @@ const strangers = (text, known) => [...new Set(text.toLowerCase().match(/[\p{L}\
  * Given the `known` words, it marks all others. `write(text)` fills the box.
  */
 export function wordBox({ label, action, role = "text", known, placeholder, submit }) {
-  const input = html("input", { type: "text", placeholder, autocomplete: "off", autocapitalize: "none", spellcheck: "false" });
+  const input = html("input", { type: "text", placeholder, enterkeyhint: "go", autocomplete: "off", autocapitalize: "none", spellcheck: "false" });
   const remark = html("p", { class: "remark", "aria-live": "polite" });
 
   function check() {
@@ -23,14 +24,15 @@ export function wordBox({ label, action, role = "text", known, placeholder, subm
     fill(remark, marks.length > 0 && ["The model never learned ", listed, marks.length > LISTED && "and more ", "and will have to guess."]);
     return true;
   }
-  function onsubmit(event) {
-    event.preventDefault();
+  function send() {
     if (!/[^\s_]/.test(input.value)) fill(remark, "The box is empty. Type a few words first.");
     else if (check()) submit(input.value);
   }
   input.addEventListener("input", check);
+  // Not a form: JupyterLab keeps Enter from submitting one.
+  input.addEventListener("keydown", (event) => event.key === "Enter" && !event.isComposing && send());
   const field = html("label", {}, html("span", {}, label), input);
-  const element = html("form", { class: "word-box", "data-role": role, onsubmit }, field, html("button", {}, action), remark);
+  const element = html("div", { class: "word-box", "data-role": role }, field, button(action, send), remark);
   function write(text) {
     input.setAttribute("value", (input.value = text));
     check();

@@ -1,7 +1,7 @@
 // A kitchen that the reader can rearrange, by pointer or keyboard. It shows the scene in `state.now`.
 // Both functions take `edit(change)`, where `change` is a function from a scene to the next.
 
-import { choice } from "./controls.js";
+import { selectable } from "./controls.js";
 import { fill, html, set } from "./dom.js";
 import { kitchen } from "./kitchen.js";
 import { added, frameFor, moved, namesIn, removed } from "./scene.js";
@@ -75,7 +75,10 @@ export function cupboard(figure, edit) {
     html("button", { type: "button", class: "tile", "aria-label": label, title: label, onclick }, picture(src));
 
   state.colour = 0;
-  const palette = choice(figure, "colour", { label: "Colour", options: colours, showLabel: false });
+  const swatch = (name) =>
+    html("button", { type: "button", class: "swatch", "aria-label": name, title: name, style: `background:rgb(${data.paint[name]})` });
+  const swatches = selectable(figure, "colour", colours.map(swatch));
+  const palette = html("div", { class: "tiles", role: "radiogroup", "aria-label": "Colour" }, swatches);
   const stock = html("div", { class: "tiles" });
   watch(() => {
     const add = (kind) => edit((scene) => added(scene, state.colour, kind, data.spots));

@@ -1,0 +1,205 @@
+"""The playground on the front page, worked as a reader would."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.harness import PHONE, ROOT, SITE, changes, figure
+
+PAGE = "book/index.html"
+STILL = {"reduced_motion": "reduce"}  # so the recording does not start by itself
+PATIENCE = 90_000  # milliseconds for whatever waits on the model
+
+
+def open_seeded(visit):
+    """The playground, with the same noise in every run of a test."""
+    page = visit(PAGE)
+    seeded = "let seed = 1; Math.random = () => (seed = (seed * 48271) % 2147483647) / 2147483647;"
+    body = seeded + (SITE / "_static/runtime/worker.js").read_text(encoding="utf-8")
+    page.context.route("**/worker.js", lambda route: route.fulfill(body=body, content_type="text/javascript"))
+    return figure(page, "playground")
+
+
+def press(playground, name):
+    playground.get_by_role("button", name=name, exact=True).click()
+
+
+def drawer(playground, name):
+    playground.get_by_role("radio", name=name).click()
+
+
+def says(playground, selector, text):
+    expect(playground.locator(selector).first).to_contain_text(text, timeout=PATIENCE)
+
+
+def things(playground):
+    """Each thing's name and place in the picture, in percent."""
+    return playground.locator(".thing:visible").evaluate_all(
+        "all => all.map(t => [t.ariaLabel.split(':')[0], parseFloat(t.style.left), parseFloat(t.style.top)])"
+    )
+
+
+def drag(playground, thing, x, y):
+    box, mouse = playground.locator(".worktop").bounding_box(), playground.page.mouse
+    thing.hover(force=True)
+    mouse.down()
+    mouse.move(box["x"] + x * box["width"], box["y"] + y * box["height"], steps=4)
+    mouse.up()
+
+
+def step(playground):
+    press(playground, "Step")
+    says(playground, ".play", "Play")
+
+
+def test_the_recording_plays_at_once_and_loads_no_model(visit):
+    page = visit(PAGE)
+    playground, requests = figure(page, "playground"), []
+    page.context.on("request", lambda request: requests.append(request.url))
+    says(playground, ".mode", "Recording")
+    says(playground, ".written", "put")
+    press(playground, "Pause")
+    with changes(playground):
+        playground.get_by_label("Flow step").fill("3")
+    with changes(playground):
+        step(playground)
+    assert not page.workers and not [url for url in requests if "runtime" in url]
+
+
+def test_it_cleans_the_kitchen_and_fetches_back_what_is_dragged_out(visit):
+    playground = open_seeded(visit)
+    drawer(playground, "Clocks")
+    playground.get_by_label("Real time").check()
+    playground.get_by_label("Goal").fill("clean the kitchen")
+    press(playground, "Run")
+    says(playground, ".mode", "Live")
+    says(playground, ".note", "it is done")
+    assert len(things(playground)) >= 3 and all(y < 25 for _, _, y in things(playground))
+
+    drag(playground, playground.locator(".thing:visible").last, 0.3, 0.6)
+    expect(playground.locator(".note")).not_to_contain_text("it is done")
+    says(playground, ".written", "put")
+    says(playground, ".note", "it is done")
+    assert all(y < 25 for _, _, y in things(playground))
+
+
+def test_a_thing_stays_where_it_is_dropped_while_the_arm_moves(visit):
+    playground = open_seeded(visit)
+    name, _, _ = max(things(playground), key=lambda thing: thing[1])  # the last in line
+    press(playground, "Run")
+    says(playground, ".written", "pick")
+    drag(playground, playground.get_by_label(f"{name}: drag"), 0.9, 0.9)
+    says(playground, ".written", "put")
+    assert [name, pytest.approx(90, abs=2), pytest.approx(90, abs=2)] in things(playground)
+
+
+def test_stepping_the_clocks_and_taking_over_the_planner(visit):
+    playground = open_seeded(visit)
+    drawer(playground, "Clocks")
+    for label, index in [("Plan every", 1), ("Steps played", 0), ("Euler steps", 3)]:
+        playground.get_by_label(label).fill(str(index))
+    says(playground, ".card-subtask", "Kept from before")
+    says(playground, ".card-action", "of 4")
+    assert playground.locator(".chunk circle[opacity='0.35']").count() == 45
+
+    drawer(playground, "Planner")
+    name = things(playground)[-1][0]
+    playground.get_by_role("radio", name="is appended").click()
+    playground.get_by_label("Subtask", exact=True).fill(f"pick up the {name}")
+    press(playground, "Tell it")
+    says(playground, ".card-subtask", "Your words")
+    says(playground, ".prompt", f"kitchen.Subtask:pickupthe{name.replace(' ', '')},State:")
+    playground.get_by_label("Freeze the planner").uncheck()
+    says(playground, ".card-subtask", "Closest call")
+
+    press(playground, "Pause")
+    arm, moved = playground.locator(".kitchen > g[pointer-events]"), []
+    step(playground)
+    for _ in range(3):
+        before = arm.inner_html()
+        step(playground)
+        moved.append(arm.inner_html() != before)
+    assert sum(moved) == 1  # of the three stages
+
+
+def test_a_token_shows_its_rivals_and_its_attention(visit):
+    playground = figure(visit(PAGE, **STILL), "playground")
+    before = playground.locator("canvas").evaluate("canvas => canvas.toDataURL()")
+    playground.locator(".written button").nth(3).press("Enter")
+    says(playground, ".card-subtask", "It weighed")
+    assert playground.locator("canvas").evaluate("canvas => canvas.toDataURL()") != before
+
+
+def test_a_kitchen_is_rearranged_on_a_phone_and_shared_by_its_address(visit, site):
+    page = visit(PAGE, **PHONE, **STILL)
+    playground = figure(page, "playground")
+    first, *rest = things(playground)
+    playground.get_by_label(f"Remove the {first[0]}").tap()
+    playground.get_by_role("radio", name="purple").tap()
+    playground.get_by_label("Add a purple apple").tap()
+    with changes(playground):
+        playground.get_by_label("gingham counter, never seen").tap()
+    playground.get_by_label(f"{rest[0][0]}: drag").press("ArrowUp")
+    playground.get_by_label(f"{rest[-1][0]}: drag").press("Delete")
+    arranged = things(playground)
+    assert [name for name, _, _ in arranged] == ["purple apple", *(name for name, _, _ in rest[:-1])]
+    assert arranged[1][2] == pytest.approx(rest[0][2] - 5, abs=0.2)
+
+    drawer(playground, "Clocks")
+    playground.get_by_label("Euler steps").fill("1")
+    press(playground, "Share")
+    says(playground, ".note", "address now holds")
+    copy = figure(visit(page.url.removeprefix(site)), "playground")
+    assert things(copy) == [
+        [name, pytest.approx(x, abs=0.6), pytest.approx(y, abs=0.6)] for name, x, y in arranged
+    ]
+    expect(copy.get_by_label("gingham counter")).to_have_attribute("aria-pressed", "true")
+    expect(copy.get_by_label("Euler steps")).to_have_value("1")
+    with changes(copy):
+        press(copy, "New kitchen")
+
+
+def test_a_broken_address_gets_the_recording(visit):
+    playground = figure(visit(f"{PAGE}?kitchen=oak_pink-mug-1-2"), "playground")
+    says(playground, ".note", "describes no kitchen")
+    says(playground, ".mode", "Recording")
+
+
+def test_odd_goals_get_plain_answers_and_stay_text(visit):
+    playground = figure(visit(PAGE, **STILL), "playground")
+
+    def run(goal):
+        playground.get_by_label("Goal").fill(goal)
+        playground.get_by_label("Goal").press("Enter")
+
+    for goal, answer in [("  ", "empty"), ("mug " * 5000, "far too long")]:
+        run(goal)
+        says(playground, ".remark", answer)
+        says(playground, ".mode", "Recording")
+    run("mug " * 300)
+    says(playground, ".note", "Shorten it")
+    run("clean the Küche <img src=x> 台所")
+    expect(playground.locator("mark")).to_have_text(["küche", "img", "src", "x", "台所"])
+    expect(playground.locator(".written button").first).to_be_attached(timeout=PATIENCE)
+    drawer(playground, "Planner")
+    playground.get_by_label("Subtask", exact=True).fill("<i>wave</i>")
+    press(playground, "Tell it")
+    says(playground, ".written", "<i>wave</i>")
+    expect(playground.locator("i, img[src=x]")).to_have_count(0)
+
+
+def test_the_recording_stays_if_the_model_cannot_load(visit):
+    page = visit(PAGE)
+    playground = figure(page, "playground")
+    page.context.route("**/manifest.json", lambda route: route.fulfill(body="half a file"))
+    press(playground, "Run")
+    says(playground, ".note", "could not be loaded")
+    says(playground, ".mode", "Recording")
+    says(playground, ".written", "put")
+    page.context.unroute("**/manifest.json")
+    press(playground, "Run")
+    says(playground, ".note", "Drag things about")
+
+
+def test_the_map_names_every_chapter(visit):
+    numbers = visit(PAGE).locator(".model-map li strong, .map-beyond li strong").all_inner_texts()
+    assert set(map(int, numbers)) >= {int(path.name[:2]) for path in ROOT.glob("chapters/*.ipynb")}
