@@ -14,7 +14,8 @@ from pi05_mini.kitchen.examples import Lessons
 from pi05_mini.kitchen.newborn import newborn
 from pi05_mini.kitchen.robot import KitchenRobot
 from pi05_mini.runtime.driver import ROOM, Driver, to_data, to_scene
-from pi05_mini.widgets.playground import Playground, learned_words, suggestions
+from pi05_mini.widgets.playground import Playground, suggestions
+from pi05_mini.widgets.worktop import learned_words
 
 
 @pytest.fixture(scope="module")

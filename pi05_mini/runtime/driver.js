@@ -101,8 +101,6 @@ export async function loadDriver() {
   return {
     identity: () => manifest.identity,
 
-    look: async ({ scene }) => ({ photo: [...(await run("observe", scene)).photo.data] }),
-
     tokenize({ text }) {
       const ids = encode(text).slice(1);
       return { ids, pieces: spell(ids) };

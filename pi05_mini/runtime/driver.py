@@ -17,7 +17,7 @@ from pi05_mini.kitchen.robot import KitchenRobot
 from pi05_mini.kitchen.things import CAMERA
 from pi05_mini.kitchen.world import Scene
 from pi05_mini.model import capture
-from pi05_mini.policy import Answer, Policy
+from pi05_mini.policy import Answer, Observation, Policy
 from pi05_mini.runtime.graphs import BACKBONE, EXPERT, gaze, moving, text_to_patches
 
 ROOM = 8  # things that a scene has room for: the exported graphs have fixed shapes
@@ -41,6 +41,14 @@ def to_scene(data: Mapping[str, Any]) -> Scene:
     )
 
 
+@torch.no_grad()
+def attention_to_patches(policy: Policy, observation: Observation, prompts: Sequence[str]) -> Tensor:
+    """The weight that each text token gives to each patch, (B, layers, h, T, P). The rest goes to text."""
+    with capture(policy.model, BACKBONE) as record:
+        policy.read(observation, prompts)
+    return text_to_patches([maps for (maps,) in record.values()], policy.model.config.patches)
+
+
 class Driver:
     def __init__(self, policy: Policy) -> None:
         self.policy = policy
@@ -50,27 +58,19 @@ class Driver:
         weights = torch.nn.utils.parameters_to_vector(self.policy.model.parameters())
         return hashlib.sha256(weights.detach().float().cpu().numpy().tobytes()).hexdigest()[:16]
 
-    def look(self, scene: Data) -> Data:
-        """The camera's picture, row by row, three numbers a pixel."""
-        return {"photo": KitchenRobot(to_scene(scene)).observe()[0][CAMERA].flatten().tolist()}
-
     def tokenize(self, text: str) -> Data:
         """A sentence's tokens, if they would fit in a prompt."""
         check_prompt(text)
         ids = self.policy.tokenize([clean(text)])[0][1:]
         return {"ids": ids, "pieces": self.policy.tokenizer.pieces(ids)}
 
-    @torch.no_grad()
     def attend(self, scene: Data, command: str) -> Data:
         """The prompt for this command, and the weight that each token gives each patch: (layers, h, T, P)."""
         check_prompt(command)
         observation = self.policy.observe(*KitchenRobot(to_scene(scene)).observe())
         prompts = self.policy.prompts(observation, [command])
-        with capture(self.policy.model, BACKBONE) as record:
-            self.policy.read(observation, prompts)
-        [ids] = self.policy.tokenize(prompts)
-        weights = text_to_patches([calls[0] for calls in record.values()], self.policy.model.config.patches)
-        return {"prompt": self.policy.tokenizer.pieces(ids), "weights": weights[0]}
+        pieces = self.policy.tokenizer.pieces(self.policy.tokenize(prompts)[0])
+        return {"prompt": pieces, "weights": attention_to_patches(self.policy, observation, prompts)[0]}
 
     def play(self, scene: Data, actions: Sequence[Sequence[float]]) -> list[Data]:
         """What has moved after each action."""
@@ -88,9 +88,10 @@ class Driver:
         policy, config = self.policy, self.policy.model.config
         clocks = hierarchy.Clocks(design, flow_steps=steps, max_steps=1)
         robot = KitchenRobot(to_scene(scene))
+        photo = robot.observe()[0][CAMERA].flatten()  # row by row, three numbers a pixel
         with capture(policy.model, BACKBONE) as planner, capture(policy.model, EXPERT) as expert:
             boundary = next(hierarchy.run(policy, robot, goal, clocks, override=lambda _: subtask, seed=seed))
-        thought = {**self.look(scene), "subtask": boundary.subtask, "written": [], "path": None}
+        thought: Data = {"photo": photo, "subtask": boundary.subtask, "written": [], "path": None}
         if boundary.answer:
             thought["written"] = self._written(boundary.answer, list(planner.values()))
         if boundary.prompt:

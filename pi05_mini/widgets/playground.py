@@ -1,6 +1,5 @@
 """The robot in the page: give it a goal, meddle with its kitchen, and watch it think."""
 
-import re
 from typing import Any
 
 import traitlets
@@ -8,19 +7,18 @@ import traitlets
 from pi05_mini.hierarchy import Clocks
 from pi05_mini.inputs.prompt import DESIGNS
 from pi05_mini.kitchen import language, scenes, teacher
-from pi05_mini.kitchen.art import PAINT
 from pi05_mini.kitchen.evaluate import TEST, kitchen_of
 from pi05_mini.kitchen.scenes import Kitchen
 from pi05_mini.kitchen.teacher import ANY
-from pi05_mini.kitchen.things import CHUNK, COLOURS, COUNTERS, HZ, KINDS, PLACES
+from pi05_mini.kitchen.things import CHUNK, HZ, PLACES
 from pi05_mini.kitchen.world import Scene
 from pi05_mini.model import flow
 from pi05_mini.policy import Policy
 from pi05_mini.runtime.driver import Data, Driver, to_data, to_scene
 from pi05_mini.training.trainer import generator
-from pi05_mini.widgets import stage
 from pi05_mini.widgets.live import LiveFigure
 from pi05_mini.widgets.shipping import packed
+from pi05_mini.widgets.worktop import worktop_data
 
 CAPTION = (
     "Our small model at work, from nothing but the camera's picture, its hand's position and your words. "
@@ -29,19 +27,6 @@ CAPTION = (
 STARTS = 12  # kitchens behind the "New kitchen" button
 FEWEST_PLAYED = 5  # the teacher takes this many steps to reopen its fingers
 TAKES = 3  # tries at a recording that ends well
-
-
-def learned_words(kitchen: Kitchen) -> list[str]:
-    """The words of the goals and subtasks in this kitchen's training data."""
-    wordings = slice(None if kitchen.all_wordings else 1)
-    goals = language.all_triples() if kitchen.all_goals else [(ANY, ANY, ANY)]
-    subtasks = [
-        row for row in language.subtask_meanings().values() if kitchen.all_wordings or ANY not in row[:2]
-    ]
-    texts = [text for goal in goals for text in language.goal_wordings(*goal)[wordings]]
-    texts += [text for subtask in subtasks for text in language.subtask_wordings(*subtask)[wordings]]
-    texts += [*language.MANNERS[wordings], language.say_subtask((ANY, ANY, teacher.DONE))]
-    return sorted(set(re.findall("[a-z]+", " ".join(texts))))
 
 
 def suggestions(kitchen: Kitchen, scene: Scene) -> list[str]:
@@ -57,10 +42,10 @@ def suggestions(kitchen: Kitchen, scene: Scene) -> list[str]:
 
 def record(driver: Driver, scene: Data, goal: str) -> tuple[list[Data], bool]:
     """The answers that the view would get in one episode, and whether the kitchen ended up clean."""
-    chunks, clocks = [], Clocks()
+    chunks: list[Data] = []
     for seed in range(2 * sum(scene["present"]) + 3):
-        thought = driver.think(scene, goal, None, clocks.design, clocks.flow_steps, seed)
-        chunk = {"thought": thought | {"photo": packed(thought["photo"])}}
+        thought = driver.think(scene, goal, None, "replace", flow.STEPS, seed)
+        chunk: Data = {"thought": thought | {"photo": packed(thought["photo"])}}
         chunks.append(chunk)
         if thought["path"] is None:
             final = to_scene(scene)
@@ -85,8 +70,8 @@ class Playground(LiveFigure):
     real_time = traitlets.Bool(False).tag(sync=True)  # or the thinking is slowed down, so that it can be seen
 
     def __init__(self, policy: Policy, *, caption: str = CAPTION, **state: Any) -> None:
-        kitchen, rng = kitchen_of(policy), generator(TEST, 0)
-        batch = scenes.reset(kitchen, STARTS, rng)
+        kitchen = kitchen_of(policy)
+        batch = scenes.reset(kitchen, STARTS, generator(TEST, 0))
         starts = [
             {"scene": to_data(batch.select([i])), "goals": suggestions(kitchen, batch.select([i]))}
             for i in range(STARTS)
@@ -97,11 +82,7 @@ class Playground(LiveFigure):
             if cleaned:
                 break
         data = {
-            "art": stage.art_for(),
-            "names": {"colours": COLOURS, "kinds": KINDS, "counters": COUNTERS},
-            "paint": PAINT,
-            "learned": {"words": learned_words(kitchen), "counters": list(kitchen.counters)},
-            "spots": scenes.anywhere((64,), rng),
+            **worktop_data(kitchen),
             "starts": starts[first:] + starts[:first],
             "recording": {"goal": language.CLEAN[0], "chunks": chunks},
             "hz": HZ,

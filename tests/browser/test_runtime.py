@@ -70,7 +70,9 @@ def test_same_tokens_and_actions_as_python(ask, policy, seed):
     assert found.keys() == expected.keys()
     assert found["subtask"] == expected["subtask"]
     assert found.get("prompt") == expected.get("prompt")
-    assert np.abs(np.subtract(found["photo"], expected["photo"])).max() <= 1  # a half may round either way
+    assert (
+        np.abs(np.subtract(found["photo"], expected["photo"].tolist())).max() <= 1
+    )  # a half may round either way
     for token, reference in zip(found["written"], expected["written"], strict=True):
         assert token["pieces"][0] == reference["pieces"][0]
         np.testing.assert_allclose(token["chances"], reference["chances"], rtol=0, atol=1e-3)

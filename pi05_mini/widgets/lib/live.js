@@ -55,3 +55,9 @@ export function connect(figure) {
   ask.waiting = figure.assets ? "Loading the model into this page…" : "Waiting for the notebook's kernel…";
   return ask;
 }
+
+/** A prompt's pieces as tokens for tokens.js. The numbers after the last "State:" are the state. */
+export function withRoles(pieces) {
+  const cue = pieces.lastIndexOf("State:");
+  return pieces.map((text, i) => ({ text, role: i > cue && /\d/.test(text) ? "state" : "text" }));
+}

@@ -2,6 +2,7 @@
 
 import { fill, fixed, html, percent, range, set, svg } from "./dom.js";
 import { PATH_COLOUR, SIZE } from "./kitchen.js";
+import { withRoles } from "./live.js";
 import { photograph } from "./photo.js";
 import { chips } from "./tokens.js";
 
@@ -119,8 +120,8 @@ export function promptTokens({ state, watch }) {
   watch(() => {
     const pieces = state.thought?.prompt ?? [];
     const [start, end] = [Math.max(...["Task:", "Subtask:"].map((cue) => pieces.lastIndexOf(cue))), pieces.lastIndexOf("State:")];
-    const role = (text, i) => (i > start && i < end - 1 ? "subtask" : i > end && /\d/.test(text) ? "state" : "text");
-    fill(element, chips(pieces.map((text, i) => ({ text, role: role(text, i) }))));
+    const marked = (token, i) => (i > start && i < end - 1 ? { ...token, role: "subtask" } : token);
+    fill(element, chips(withRoles(pieces).map(marked)));
   }, ["thought"]);
   return element;
 }

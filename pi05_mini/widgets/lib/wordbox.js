@@ -11,7 +11,7 @@ const strangers = (text, known) => [...new Set(text.toLowerCase().match(/[\p{L}\
 
 /**
  * A labelled box and its button. `submit(text)` gets only text that is neither blank nor huge.
- * Given the `known` words, it marks all others. `write(text)` fills the box.
+ * Given the `known` words, it marks all others. `write(text)` fills the box, and `say(text)` answers under it.
  */
 export function wordBox({ label, action, role = "text", known, placeholder, submit }) {
   const input = html("input", { type: "text", placeholder, enterkeyhint: "go", autocomplete: "off", autocapitalize: "none", spellcheck: "false" });
@@ -37,5 +37,5 @@ export function wordBox({ label, action, role = "text", known, placeholder, subm
     input.setAttribute("value", (input.value = text));
     check();
   }
-  return { element, write };
+  return { element, write, say: (text) => fill(remark, text) };
 }
