@@ -4,13 +4,13 @@ import { largest, vectorBars } from "./lib/vector.js";
 
 const STAGES = ["Input", "Norm", "Attention", "Add", "Norm", "MLP", "Add"];
 const NOTES = [
-  "The token arrives on the residual stream.",
+  "The token arrives on the main line, the residual stream.",
   "A copy leaves the stream and is rescaled to a standard size.",
   "The copy's queries read the other tokens. Only here does outside information come in.",
   "What attention found is added to the stream, which has waited unchanged.",
   "A second copy leaves the stream and is rescaled.",
   "The MLP works on this token alone.",
-  "Its result is added too. The stream goes on to the next block or, after the last, to the text head.",
+  "Its result is added too. The stream goes on to the next block, if there is one.",
 ];
 const [ROW, STREAM, BRANCH, BARS] = [52, 12, 42, 124];
 const level = (stage) => 28 + ROW * stage;
@@ -70,7 +70,7 @@ export default function draw(figure) {
       stepper(figure, "step", { label: "Step", count: STAGES.length, interval: 1600, format: (i) => STAGES[i] }),
       choice(figure, "block", { label: "Block", options: data.path.map((_, i) => i + 1) }),
     ),
-    note,
+    html("div", { class: "story" }, html("img", { src: data.photo, alt: "What the policy sees" }), note),
     panels,
   );
   watch(() => {

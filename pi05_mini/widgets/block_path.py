@@ -9,7 +9,7 @@ from torch import Tensor
 from pi05_mini.model import Pi05, Prefix, capture
 from pi05_mini.policy import Policy
 from pi05_mini.widgets.figure import Figure
-from pi05_mini.widgets.shipping import packed
+from pi05_mini.widgets.shipping import image_url, packed
 
 PARTS = ("attention_norm", "out", "mlp_norm", "mlp")
 STREAM = [0, 3, 6]  # the stages of a path that lie on the residual stream
@@ -43,11 +43,14 @@ class BlockPath(Figure):
     block = traitlets.Int(0).tag(sync=True)
     step = traitlets.Int(6).tag(sync=True)
 
-    def __init__(self, policy: Policy, path: Tensor, word: str, *, caption: str, **state: Any) -> None:
+    def __init__(
+        self, policy: Policy, path: Tensor, word: str, photo: Any, *, caption: str, **state: Any
+    ) -> None:
         backbone = policy.model.backbone
         chances, ids = backbone.logits(backbone.norm(path[:, STREAM])[0]).softmax(-1).topk(4)
         data = {
             "word": word,
+            "photo": image_url(photo),
             "path": packed(path, bits=16),
             "sizes": path.square().mean(-1).sqrt(),
             "chances": chances,

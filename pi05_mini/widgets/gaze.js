@@ -74,6 +74,6 @@ export default function draw(figure) {
     heads.frames.forEach((frame, i) => fill(frame, thumbnail(maps[i])));
     const [layer, head] = names[state.head].split("·");
     const share = maps[state.head].reduce((sum, weight) => sum + weight);
-    fill(note, `In layer ${layer}, head ${head}, “${tokens[state.word].text}” gives ${percent(share)} of its weight to the picture and the rest to the prompt.`);
+    fill(note, `In layer ${layer}, head ${head}, “${tokens[state.word].text}” gives ${percent(share)} of its weight to the picture and ${percent(Math.max(0, 1 - share))} to the prompt.`);
   });
 }

@@ -20,7 +20,7 @@ function quantity(name, parts, format, layers) {
     "div",
     {},
     html("div", { class: "heading" }, name),
-    html("p", { class: "note" }, html("b", {}, format(total)), ` a block; ${format(layers * total)} in all ${layers}`),
+    html("p", { class: "note" }, html("b", {}, format(total)), ` a block; ${format(layers * total)} for ${layers} blocks`),
     parts.length > 1 && [html("div", { class: "bar" }, parts.map(segment)), html("div", { class: "key" }, parts.map(key))],
   );
 }

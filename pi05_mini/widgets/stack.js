@@ -7,7 +7,7 @@ const [WIDTH, ROW] = [230, 25];
 function describe(size) {
   if (size === null) return "overflowed";
   if (size === 0) return "size 0: nothing is left";
-  return `size ${size > 0.01 && size < 100 ? size.toPrecision(2) : size.toExponential(0).replace("-", "−")}`;
+  return `size ${size > 0.001 && size < 100 ? size.toPrecision(2) : size.toExponential(0).replace("-", "−")}`;
 }
 
 /** One design at one depth: a row of bars for each token, or nothing if the numbers have left their range. */

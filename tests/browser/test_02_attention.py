@@ -30,10 +30,10 @@ def test_one_head_answers_the_keyboard_and_plays_to_the_end(visit):
 def test_sketched_heads(visit):
     heads = figure(visit(PAGE, **PHONE), "heads")
     with changes(heads):
-        heads.get_by_role("radio", name="cube").last.tap()
-    expect(heads.locator(".panels")).to_contain_text("“blue”")
+        heads.get_by_role("radio", name="cube").first.tap()
+    expect(heads.locator(".panels")).to_contain_text("“red”")
     with changes(heads):
-        heads.get_by_role("radio", name="colour").press("ArrowRight")
+        heads.get_by_role("radio", name="twin").press("ArrowRight")
 
 
 def test_real_heads(visit):

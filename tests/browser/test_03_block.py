@@ -37,7 +37,7 @@ def test_the_score_depends_on_distance_alone(visit):
 
 def test_a_layers_numbers_follow_its_sizes(visit):
     numbers = figure(visit(PAGE, **PHONE), "layer_numbers")
-    released = ["110 million a block; 1.98 billion in all 18", "221 billion", "991 kB"]
+    released = ["110 million a block; 1.98 billion for 18 blocks", "221 billion", "991 kB"]
     expect(numbers.locator(".note")).to_contain_text(released)
     for end in ("End", "Home"):
         for slider in numbers.get_by_role("slider").all():
