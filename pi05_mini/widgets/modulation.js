@@ -2,12 +2,12 @@ import { choice, controls, stepper } from "./lib/controls.js";
 import { drawing, fill, fixed, html, scale, svg } from "./lib/dom.js";
 
 const NAMES = ["scale", "shift", "gate"];
-const [WIDTH, HEIGHT, LEFT] = [240, 130, 24];
+const [WIDTH, HEIGHT, LEFT] = [240, 160, 34];
 
 /** One bar for each number of a token, in front of the range that it covers over all times. */
 function panel(name, overTime, step) {
-  const limit = Math.ceil(Math.max(...overTime.flat().map(Math.abs))) || 1;
-  const y = scale([-limit, limit], [HEIGHT - 6, 26]);
+  const [low, high] = [Math.floor(2 * Math.min(0, ...overTime.flat())) / 2, Math.ceil(2 * Math.max(0, ...overTime.flat())) / 2];
+  const y = scale([low, high], [HEIGHT - 6, 26]);
   const width = (WIDTH - LEFT) / overTime[0].length;
   const bar = (i, from, to, colour, inset) =>
     svg("rect", {
@@ -23,8 +23,8 @@ function panel(name, overTime, step) {
     HEIGHT,
     `The ${name} of each of a token's ${overTime[0].length} numbers`,
     svg("text", { class: "heading", y: 13, fill: "var(--muted)" }, name),
-    [-limit, 0, limit].map((tick) =>
-      svg("text", { x: LEFT - 5, y: y(tick) + 4, "text-anchor": "end", fill: "var(--muted)" }, fixed(tick, 0)),
+    [...new Set([low, 0, high])].map((tick) =>
+      svg("text", { x: LEFT - 5, y: y(tick) + 4, "text-anchor": "end", fill: "var(--muted)" }, fixed(tick, 1)),
     ),
     overTime[step].map((value, i) => [bar(i, ...extent(i), "rule", 0.04), bar(i, 0, value, "action", 0.25)]),
   );

@@ -19,6 +19,7 @@ class Modulation(Figure):
     def __init__(self, expert: ActionExpert, steps: int = 10, *, caption: str, **state: Any) -> None:
         times = 1 - torch.arange(steps) / steps
         time = expert.embed_time(times)
-        layers = torch.stack([block.attention_norm.modulation(time) for block in expert.blocks])
+        maps = [block.get_submodule("attention_norm.modulation") for block in expert.blocks]
+        layers = torch.stack([modulation(time) for modulation in maps])
         data = {"times": times, "layers": layers.unflatten(-1, (3, -1)).round(decimals=2)}
         super().__init__(data=data, caption=caption, **state)

@@ -14,7 +14,7 @@ function layer({ prefix, horizon, width, expert_width, mlp, expert_mlp, heads, h
   const rows = [
     both("tokens", ({ name, tokens, wide }) => [name, `${tokens}, ${wide} wide`]),
     both("weights", ({ wide }) => ["Own query, key, value maps", `${wide} → ${heads} × ${head_size}, ${head_size}, ${head_size}`]),
-    part("shared", null, "One attention, with no weights", `${prefix + horizon} tokens, ${heads} heads of ${head_size}`),
+    part("shared", null, "One attention", `${prefix + horizon} tokens, ${heads} heads of ${head_size}`),
     both("weights", ({ wide }) => ["Own output map", `${heads} × ${head_size} → ${wide}`]),
     both("weights", ({ wide, hidden }) => ["Own MLP", `${wide} → ${hidden} → ${wide}`]),
   ];
