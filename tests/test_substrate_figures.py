@@ -13,8 +13,8 @@ from pi05_mini.kitchen import scenes
 from pi05_mini.kitchen.camera import camera
 from pi05_mini.model import Config, capture
 from pi05_mini.model.gemma import Block, RMSNorm, rotation
+from pi05_mini.runtime.driver import attention_to_patches
 from pi05_mini.widgets.block_path import token_path
-from pi05_mini.widgets.gaze import attention_to_patches
 from pi05_mini.widgets.layer_numbers import layer_cost
 from pi05_mini.widgets.mask_grid import whole_mask
 from pi05_mini.widgets.prompt_tokens import prompt_tokens

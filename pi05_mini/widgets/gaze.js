@@ -1,7 +1,11 @@
 import { choice, controls } from "./lib/controls.js";
 import { drawing, fill, html, percent, svg } from "./lib/dom.js";
 import { gallery } from "./lib/gallery.js";
+import { SIZE } from "./lib/kitchen.js";
+import { connect, withRoles } from "./lib/live.js";
 import { tokenPicker } from "./lib/tokens.js";
+import { wordBox } from "./lib/wordbox.js";
+import { asSeen, cupboard, worktop } from "./lib/worktop.js";
 
 const FULL_LIGHT = 0.3; // the weight at which a patch is not dimmed at all
 
@@ -14,22 +18,15 @@ function squares(weights, style) {
   });
 }
 
-/** The picture, dimmed wherever the token does not look. */
-function spotlight(photo, weights) {
+/** A veil over the kitchen, thin where the token looks. */
+function spotlight(weights) {
   const side = Math.sqrt(weights.length);
   const veil = squares(weights, (light) => ({ fill: "black", opacity: (0.68 * (1 - light)).toFixed(2) }));
   const figures = weights.map((weight, i) => {
-    const at = { x: ((i % side) * 320) / side + 3, y: (Math.floor(i / side) * 320) / side + 14 };
+    const at = { x: ((i % side) * SIZE) / side + 3, y: (Math.floor(i / side) * SIZE) / side + 14 };
     return weight >= 0.05 && svg("text", { class: "share", fill: "white", ...at }, percent(weight));
   });
-  return drawing(
-    320,
-    320,
-    "The kitchen, lit where the chosen token looks",
-    svg("image", { href: photo, width: 320, height: 320 }),
-    svg("g", { transform: `scale(${320 / side})`, "shape-rendering": "crispEdges" }, veil),
-    figures,
-  );
+  return [svg("g", { transform: `scale(${SIZE / side})`, "shape-rendering": "crispEdges" }, veil), figures];
 }
 
 function thumbnail(weights) {
@@ -43,7 +40,7 @@ function prompt({ state, watch }) {
   let markChosen;
   const latest = { state, watch: (update) => (markChosen = update) };
   watch(() => {
-    const { tokens } = state.reading;
+    const tokens = withRoles(state.reading.prompt);
     fill(element, tokenPicker(latest, "word", { label: "The token that asks", tokens }));
     state.word = Math.min(state.word, tokens.length - 1);
   }, ["reading"]);
@@ -51,15 +48,42 @@ function prompt({ state, watch }) {
   return element;
 }
 
-/** All that is drawn follows from `state.reading`: `{ photo, tokens, weights }`, weights being layers × h × T × P. */
+/** Keep `state.reading` true of the kitchen and the command. Only the reader's own ones need the model. */
+function follow(figure) {
+  const { data, state, watch } = figure;
+  const ask = connect(figure);
+  let [busy, stale] = [false, false];
+  async function update() {
+    const stored = data.readings[state.command] ?? (state.own ? null : data.readings[0]);
+    stale = true;
+    if (stored && asSeen(state) === data.scene) return Object.assign(state, { message: "", reading: stored });
+    if (busy) return; // a drag asks faster than the model answers
+    [busy, stale] = [true, false];
+    if (!ask.ready) state.message = ask.waiting;
+    const question = { scene: asSeen(state), command: stored?.command ?? state.own };
+    const reply = await ask("attend", question).catch((error) => error);
+    if (reply instanceof Error) {
+      if (!ask.ready) Object.assign(state, { lifted: null, now: data.scene, command: Math.max(state.command, 0) });
+      state.message = reply.message;
+    } else Object.assign(state, { message: "", reading: reply });
+    busy = false;
+    if (stale && ask.ready) update();
+  }
+  watch(update, ["command", "own", "now", "lifted"]);
+}
+
+/** All that is drawn follows from `state.reading`: `{ prompt, weights }`, weights being layers × h × T × P. */
 export default function draw(figure) {
   const { root, data, state, watch } = figure;
-  watch(() => (state.reading = { photo: data.photo, ...data.readings[state.command] }), ["command"]);
+  state.now = data.scene;
+  follow(figure);
+  const edit = (change) => (state.now = change(state.now));
+  const { view, element: large } = worktop(figure, edit);
   const layers = state.reading.weights;
   const names = layers.flatMap((heads, layer) => heads.map((_, head) => `${layer + 1}·${head + 1}`));
   const heads = gallery(figure, "head", { label: "Layer and head", names, columns: layers[0].length });
   heads.element.style.maxWidth = `${(265 * layers[0].length) / layers.length}px`; // about as tall as the picture
-  const [large, note] = [html("div"), html("p", { class: "note", "aria-live": "polite" })];
+  const note = html("p", { class: "note", "aria-live": "polite" });
   const options = data.readings.map(({ command }) => command);
   root.append(
     controls(choice(figure, "command", { label: "Command", options, showLabel: false })),
@@ -67,13 +91,20 @@ export default function draw(figure) {
     html("div", { class: "panels" }, large, html("div", {}, html("div", { class: "heading" }, "Every layer · head"), heads.element)),
     note,
   );
+  if (figure.live) {
+    const submit = (own) => Object.assign(state, { own, command: -1 });
+    const box = wordBox({ label: "Command", action: "Read", known: data.learned.words, submit });
+    const summary = html("summary", {}, "Your own kitchen and command");
+    root.append(html("details", {}, summary, box.element, cupboard(figure, edit)));
+  }
   watch(() => {
-    const { photo, tokens, weights } = state.reading;
-    const maps = weights.flat().map((rows) => rows[state.word]);
-    fill(large, spotlight(photo, maps[state.head]));
+    const { prompt: pieces, weights } = state.reading;
+    const word = Math.min(state.word, pieces.length - 1);
+    const maps = weights.flat().map((rows) => rows[word]);
+    fill(view.overlay, spotlight(maps[state.head]));
     heads.frames.forEach((frame, i) => fill(frame, thumbnail(maps[i])));
     const [layer, head] = names[state.head].split("·");
     const share = maps[state.head].reduce((sum, weight) => sum + weight);
-    fill(note, `In layer ${layer}, head ${head}, “${tokens[state.word].text}” gives ${percent(share)} of its weight to the picture and ${percent(Math.max(0, 1 - share))} to the prompt.`);
-  });
+    fill(note, state.message || `In layer ${layer}, head ${head}, “${pieces[word]}” gives ${percent(share)} of its weight to the picture and ${percent(Math.max(0, 1 - share))} to the prompt.`);
+  }, ["reading", "word", "head", "message"]);
 }

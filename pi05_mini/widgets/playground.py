@@ -40,6 +40,11 @@ def suggestions(kitchen: Kitchen, scene: Scene) -> list[str]:
     return [language.say_goal(goal) for goal in goals]
 
 
+def variety(scene: Scene) -> int:
+    """The colours and kinds in one kitchen, counted together."""
+    return sum(len(field[scene.present].unique()) for field in (scene.colour, scene.kind))
+
+
 def record(driver: Driver, scene: Data, goal: str) -> tuple[list[Data], bool]:
     """The answers that the view would get in one episode, and whether the kitchen ended up clean."""
     chunks: list[Data] = []
@@ -72,12 +77,10 @@ class Playground(LiveFigure):
     def __init__(self, policy: Policy, *, caption: str = CAPTION, **state: Any) -> None:
         kitchen = kitchen_of(policy)
         batch = scenes.reset(kitchen, STARTS, generator(TEST, 0))
-        starts = [
-            {"scene": to_data(batch.select([i])), "goals": suggestions(kitchen, batch.select([i]))}
-            for i in range(STARTS)
-        ]
+        rows = sorted((batch.select([i]) for i in range(STARTS)), key=variety, reverse=True)
+        starts: list[Data] = [{"scene": to_data(row), "goals": suggestions(kitchen, row)} for row in rows]
         for first in range(TAKES):
-            scene = to_data(batch.select([first]))
+            scene = starts[first]["scene"]
             chunks, cleaned = record(Driver(policy), scene, language.CLEAN[0])
             if cleaned:
                 break

@@ -1,6 +1,8 @@
 import { choice, controls } from "./lib/controls.js";
 import { drawing, fill, html } from "./lib/dom.js";
+import { connect } from "./lib/live.js";
 import { largest, vectorBars } from "./lib/vector.js";
+import { wordBox } from "./lib/wordbox.js";
 
 const [WIDTH, HEIGHT] = [320, 28];
 
@@ -16,10 +18,26 @@ function lookups({ pieces, ids }, table) {
   return [headings.map((text) => html("span", { class: "heading" }, text)), ids.map(row)];
 }
 
+/** A box for the reader's sentence, whose tokens go to `state.own`. */
+function ownSentence(figure) {
+  const ask = connect(figure);
+  async function submit(text) {
+    box.say(ask.ready ? null : ask.waiting);
+    try {
+      Object.assign(figure.state, { own: await ask("tokenize", { text }), sentence: -1 });
+      box.say(null);
+    } catch (error) {
+      box.say(error.message);
+    }
+  }
+  const box = wordBox({ label: "Your own", action: "Cut", placeholder: "any sentence", submit });
+  return box.element;
+}
+
 export default function draw(figure) {
   const { root, data, state, watch } = figure;
   const rows = html("div", { class: "lookups" });
   const options = data.sentences.map(({ text }) => text);
-  root.append(controls(choice(figure, "sentence", { label: "Sentence", options, showLabel: false })), rows);
-  watch(() => fill(rows, lookups(data.sentences[state.sentence], data.table)));
+  root.append(controls(choice(figure, "sentence", { label: "Sentence", options, showLabel: false }), ownSentence(figure)), rows);
+  watch(() => fill(rows, lookups(data.sentences[state.sentence] ?? state.own ?? data.sentences[0], data.table)), ["sentence", "own"]);
 }

@@ -5,26 +5,20 @@ from typing import Any
 
 import traitlets
 
-from pi05_mini.inputs.prompt import check_prompt
 from pi05_mini.policy import Policy
-from pi05_mini.widgets.figure import Figure
+from pi05_mini.runtime.driver import Driver
+from pi05_mini.widgets.live import LiveFigure
 from pi05_mini.widgets.shipping import packed
 
 
-class Words(Figure):
+class Words(LiveFigure):
     """For a small policy: its whole embedding table travels with the figure."""
 
-    sentence = traitlets.Int(0).tag(sync=True)
+    sentence = traitlets.Int(0).tag(sync=True)  # -1 for the reader's own
 
     def __init__(self, policy: Policy, sentences: Sequence[str], *, caption: str, **state: Any) -> None:
-        for text in sentences:
-            check_prompt(text)
-        tokenizer = policy.tokenizer
         data = {
-            "sentences": [
-                {"text": text, "ids": ids, "pieces": tokenizer.pieces(ids)}
-                for text, ids in zip(sentences, tokenizer.encode(sentences), strict=True)
-            ],
-            "table": packed(policy.model.backbone.table[: len(tokenizer)]),
+            "sentences": [{"text": text, **Driver(policy).tokenize(text)} for text in sentences],
+            "table": packed(policy.model.backbone.table[: len(policy.tokenizer)]),
         }
-        super().__init__(data=data, caption=caption, **state)
+        super().__init__(policy, data=data, caption=caption, **state)

@@ -74,3 +74,21 @@ def test_a_file_that_is_no_picture_is_refused_in_words(visit):
     patches.locator("input[type=file]").set_input_files(notes)
     expect(patches.get_by_role("alert")).to_contain_text("cannot read <b>notes</b>.png")
     expect(patches.locator(".tile")).to_have_count(256)
+
+
+def test_the_readers_own_sentence_is_cut_by_the_policys_tokenizer(visit):
+    page = visit(PAGE, **PHONE)
+    words = figure(page, "words")
+    assert not page.workers
+
+    def cut(text):
+        words.get_by_label("Your own").fill(text)
+        words.get_by_role("button", name="Cut").tap()
+
+    cut("<b>Dry plates")
+    expect(words.locator(".chip")).to_have_text(["<", "b", ">", "dry", "plate", "##s"], timeout=60_000)
+    for text, answer in [(" ", "empty"), ("mug " * 300, "Shorten it")]:
+        cut(text)
+        expect(words.locator(".remark")).to_contain_text(answer)
+    with changes(words.locator(".lookups")):
+        words.get_by_role("radio", name="wash the mugs").tap()

@@ -58,3 +58,32 @@ def test_the_policys_gaze_follows_command_word_and_head(visit):
     expect(gaze.get_by_role("radio", name=";")).to_be_focused()
     gaze.get_by_role("radio", name="2·1").tap()
     expect(gaze.locator(".note")).to_contain_text("In layer 2, head 1, “;”")
+
+
+def test_the_policy_reads_the_readers_own_kitchen_and_command(visit):
+    page = visit(PAGE)
+    gaze = figure(page, "gaze")
+    maps = gaze.locator(".gallery")
+    assert not page.workers
+    with changes(maps):
+        gaze.locator(".thing:visible").first.drag_to(gaze.locator(".worktop"))
+        expect(gaze.locator(".note")).to_contain_text("In layer", timeout=60_000)
+
+    gaze.get_by_text("Your own kitchen and command").click()
+    with changes(maps):
+        gaze.get_by_label("Add a red mug").click()
+    gaze.get_by_role("textbox", name="Command").fill("grab the ox")
+    gaze.get_by_role("button", name="Read").click()
+    expect(gaze.locator(".chips")).to_contain_text("grabtheo##x,State:")
+    expect(gaze.locator("mark").last).to_have_text("ox")
+
+
+def test_the_stored_kitchen_returns_if_the_model_cannot_load(visit):
+    page = visit(PAGE)
+    gaze = figure(page, "gaze")
+    page.context.route("**/manifest.json", lambda route: route.fulfill(body=""))
+    thing = gaze.locator(".thing:visible").first
+    place = thing.get_attribute("style")
+    thing.press("ArrowUp")
+    expect(gaze.locator(".note")).to_contain_text("could not be loaded", timeout=60_000)
+    expect(thing).to_have_attribute("style", place)

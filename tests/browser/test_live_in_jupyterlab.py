@@ -1,10 +1,10 @@
-"""The playground in a real JupyterLab, where the kernel runs the policy."""
+"""The live figures in a real JupyterLab, where the kernel runs the policy."""
 
 import nbformat
 from playwright.sync_api import expect
 
 from book.cells import KERNEL
-from tests.browser.harness import DESKTOP, figure, watched_page
+from tests.browser.harness import DESKTOP, changes, figure, watched_page
 from tests.browser.test_jupyterlab import lab  # noqa: F401
 
 CELLS = [
@@ -20,10 +20,15 @@ from pi05_mini.runtime.driver import to_scene
 left = int(world.in_play(to_scene(playground.scene)).sum())
 print("Python sees", repr(playground.goal), "and", left, "things left")
 playground.scene = playground.scene | {"counter": 8}""",
+    """from pi05_mini.kitchen.robot import KitchenRobot
+from pi05_mini.widgets.gaze import Gaze
+from pi05_mini.widgets.words import Words
+scene = KitchenRobot.random().scene
+display(Words(policy, ["mug"], caption="Words"), Gaze(policy, scene, ["get the mug"], caption="Gaze"))""",
 ]
 
 
-def test_the_kernel_cleans_the_kitchen(browser, lab, tmp_path):  # noqa: F811
+def test_the_kernel_cleans_the_kitchen_cuts_words_and_reads_scenes(browser, lab, tmp_path):  # noqa: F811
     (address, token), problems = lab, []
     cells = [*map(nbformat.v4.new_code_cell, CELLS)]
     nbformat.write(
@@ -50,4 +55,13 @@ def test_the_kernel_cleans_the_kitchen(browser, lab, tmp_path):  # noqa: F811
         editors.nth(1).press("Control+Enter")
         page.get_by_text("Python sees 'Clean the kitchen' and 0 things left").wait_for()
         expect(playground.get_by_label("gingham counter")).to_have_attribute("aria-pressed", "true")
+
+        editors.nth(2).press("Control+Enter")
+        page.locator('[data-widget="gaze"][data-mounted]').wait_for()
+        words, gaze = figure(page, "words"), figure(page, "gaze")
+        words.get_by_label("Your own").fill("two cans")
+        words.get_by_label("Your own").press("Enter")
+        words.get_by_text("##s").wait_for()
+        with changes(gaze.locator(".gallery")):
+            gaze.locator(".thing:visible").first.press("ArrowUp")
     assert not [problem for problem in problems if problem.startswith("third-party")]

@@ -1,5 +1,7 @@
 """The playground on the front page, worked as a reader would."""
 
+import json
+
 import pytest
 from playwright.sync_api import expect
 
@@ -158,6 +160,23 @@ def test_a_kitchen_is_rearranged_on_a_phone_and_shared_by_its_address(visit, sit
         press(copy, "New kitchen")
 
 
+def test_a_finger_drags_a_thing_and_not_the_page(visit):
+    page = visit(PAGE, **PHONE, **STILL)
+    playground = figure(page, "playground")
+    thing = playground.locator(".thing:visible").first
+    thing.scroll_into_view_if_needed()
+    box, touch, (_, _, top) = thing.bounding_box(), page.context.new_cdp_session(page), things(playground)[0]
+    scrolled = page.evaluate("scrollY")
+    for kind, up in [("touchStart", 0), ("touchMove", 30), ("touchMove", 60)]:
+        point = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2 - up}
+        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [point]})
+    touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    says(playground, ".mode", "Live")
+    height = playground.locator(".worktop").bounding_box()["height"]
+    assert things(playground)[0][2] == pytest.approx(top - 100 * 60 / height, abs=1)
+    assert page.evaluate("scrollY") == scrolled
+
+
 def test_a_broken_address_gets_the_recording(visit):
     playground = figure(visit(f"{PAGE}?kitchen=oak_pink-mug-1-2"), "playground")
     says(playground, ".note", "describes no kitchen")
@@ -195,6 +214,12 @@ def test_the_recording_stays_if_the_model_cannot_load(visit):
     says(playground, ".note", "could not be loaded")
     says(playground, ".mode", "Recording")
     says(playground, ".written", "put")
+    page.context.unroute("**/manifest.json")
+
+    other = json.loads((SITE / "_static/runtime/manifest.json").read_bytes()) | {"identity": "other weights"}
+    page.context.route("**/manifest.json", lambda route: route.fulfill(json=other))
+    press(playground, "Run")
+    says(playground, ".note", "only in its notebook")
     page.context.unroute("**/manifest.json")
     press(playground, "Run")
     says(playground, ".note", "Drag things about")

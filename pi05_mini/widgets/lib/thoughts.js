@@ -83,7 +83,7 @@ function moving(figure) {
     const steps = (thought?.path?.length ?? 1) - 1;
     set(input, { max: steps || 1, value: step ?? 0, disabled: !steps });
     input.value = step ?? 0;
-    fill(legend, steps > 0 && `Flow step ${step ?? 0} of ${steps}. Each dot is one action; solid means “grip”.`);
+    fill(legend, steps > 0 && `Flow step ${step ?? 0} of ${steps}. A dot is an action; solid ones grip.`);
   });
   const ends = ["noise", "path"].map((word) => html("span", { class: "hint" }, word));
   return card(figure, ["flow", "move"], "action", "It turns noise into motion", html("div", { class: "slider" }, ends[0], input, ends[1]), legend);

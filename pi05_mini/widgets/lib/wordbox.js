@@ -20,8 +20,8 @@ export function wordBox({ label, action, role = "text", known, placeholder, subm
   function check() {
     if (input.value.length > LONGEST) return void fill(remark, "That is far too long. One short sentence is enough.");
     const marks = known ? strangers(input.value, known) : [];
-    const listed = marks.slice(0, LISTED).map((word) => [html("mark", {}, word), " "]);
-    fill(remark, marks.length > 0 && ["The model never learned ", listed, marks.length > LISTED && "and more ", "and will have to guess."]);
+    const listed = marks.slice(0, LISTED).map((word) => ["“", html("mark", {}, word), "”, "]);
+    fill(remark, marks.length > 0 && ["The model never learned ", listed, marks.length > LISTED && "and more, ", "and will have to guess."]);
     return true;
   }
   function send() {
