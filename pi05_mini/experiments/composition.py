@@ -31,7 +31,7 @@ def lookalikes(pair: Pair, count: int, rng: Generator) -> Scene:
 
 @torch.no_grad()
 def guess_missing_vectors(policy: Policy) -> Policy:
-    """Give the vectors their best chance: red sponge = red mug - blue mug + blue sponge, and so on, averaged."""
+    """Give the vectors a chance: red sponge = red mug - blue mug + blue sponge, and the like, averaged."""
     table = policy.model.backbone.table
 
     def row(colour: str, kind: str) -> int:

@@ -24,7 +24,7 @@ VERDICTS = {(True, False): "planner", (False, True): "motion", (True, True): "ei
 
 
 def swaps(policy: Policy, scene: Scene, goal: Tensor, task: str) -> list[Outcome]:
-    """One episode three times, from the same noise: the policy alone, the teacher planning, the teacher moving."""
+    """One episode thrice, from the same noise: the policy alone, the teacher planning, the teacher moving."""
 
     def mover() -> evaluate.Mover:
         return evaluate.policy_mover(policy, [task], generator(evaluate.TEST, 0))

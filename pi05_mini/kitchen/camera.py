@@ -28,7 +28,7 @@ def shrink(images: Sequence[Image.Image], size: int) -> Tensor:
     small = [
         image.convert("RGBA").convert("RGBa").resize((size, size), Image.Resampling.BOX) for image in images
     ]
-    return torch.from_numpy(np.stack([np.stack(image.split()) for image in small]))
+    return torch.from_numpy(np.array([[np.asarray(band) for band in image.split()] for image in small]))
 
 
 class Camera(nn.Module):

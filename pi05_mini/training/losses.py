@@ -59,20 +59,24 @@ def text_loss(model: Pi05, prefix: Prefix, batch: Batch) -> Tensor:
     return F.cross_entropy(model.backbone.logits(prefix.hidden[:, :-1][scored]), batch.tokens[:, 1:][scored])
 
 
+def flow_times(count: int, rng: torch.Generator, near_noise: float = 0.0) -> Tensor:
+    """The paper's times, with a share `near_noise` of them squeezed into [0.9, 1].
+
+    There the noisy chunk gives nothing away, and the expert has to consult the prefix.
+    """
+    t = flow.sample_time(count, rng)
+    return torch.where(torch.rand(count, generator=rng) < near_noise, 0.9 + 0.1 * t, t)
+
+
 def losses(
     model: Pi05, batch: Batch, rng: torch.Generator, insulate: bool = False, near_noise: float = 0.0
 ) -> dict[str, Tensor]:
-    """The mean "text" and "flow" losses, each only if the batch has something for it.
-
-    A share `near_noise` of the flow times is squeezed into [0.9, 1], where the noisy chunk gives nothing away
-    and the expert has to consult the prefix. The paper's share is zero.
-    """
+    """The mean "text" and "flow" losses, each only if the batch has something for it."""
     prefix = model.read(batch.images, batch.image_mask, batch.tokens, batch.token_mask, batch.answer)
     found = {"text": text_loss(model, prefix, batch)} if batch.answer.any() else {}
     if batch.actions is not None and batch.action_mask is not None:
         noise = torch.randn(batch.actions.shape, generator=rng).to(batch.actions.device)
-        t = flow.sample_time(len(noise), rng)
-        t = torch.where(torch.rand(len(t), generator=rng) < near_noise, 0.9 + 0.1 * t, t).to(noise.device)
+        t = flow_times(len(noise), rng, near_noise).to(noise.device)
         error = model.flow_loss(prefix.detach() if insulate else prefix, batch.actions, noise, t)
         found["flow"] = (error * batch.action_mask).sum() / batch.action_mask.sum().clamp(min=1)
     return found

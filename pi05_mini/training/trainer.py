@@ -33,7 +33,7 @@ class Settings:
     weight_decay: float = 0.0
     flow_weight: float = 10.0  # the paper's α
     insulate: bool = False
-    near_noise: float = 0.0  # see `losses`
+    near_noise: float = 0.0  # see `flow_times`
     optimizer: Literal["adamw", "muon"] = "adamw"
     bfloat16: bool = False  # for the matrix products; weights and gradients stay in float32
     seed: int = 0

@@ -72,14 +72,18 @@ def show(figure: go.Figure | matplotlib.figure.Figure, *, caption: str, alt: str
         # A notebook shows plotly's own output, which has no place for a caption.
         display({"text/html": f"<p data-notebook-only>{html.escape(caption)}</p>"}, raw=True)
     else:
-        width = round(figure.get_figwidth() * _PIXELS_PER_INCH)
-        picture = (
-            f'<div class="picture" role="img" aria-label="{html.escape(alt)}" style="max-width:{width}px">'
-            f"{_themed_svg(figure)}</div>"
-        )
-        plt.close(figure)
-        page = notebook_style(base_css()) + figure_html(picture, caption)
-        display({"text/html": page, "text/plain": alt}, raw=True)
+        display(picture(figure, caption=caption, alt=alt), raw=True)
+
+
+def picture(figure: matplotlib.figure.Figure, *, caption: str, alt: str) -> dict[str, str]:
+    """A matplotlib figure as a notebook's output."""
+    width = round(figure.get_figwidth() * _PIXELS_PER_INCH)
+    body = (
+        f'<div class="picture" role="img" aria-label="{html.escape(alt)}" style="max-width:{width}px">'
+        f"{_themed_svg(figure)}</div>"
+    )
+    plt.close(figure)
+    return {"text/html": notebook_style(base_css()) + figure_html(body, caption), "text/plain": alt}
 
 
 def _themed_svg(figure: matplotlib.figure.Figure) -> str:

@@ -1,0 +1,41 @@
+import { choice, controls } from "./lib/controls.js";
+import { fill, html } from "./lib/dom.js";
+import { chip } from "./lib/tokens.js";
+
+function stage(counts, number, chosen) {
+  const total = counts.reduce((a, b) => a + b);
+  const share = (count, i) => count > 0 && html("i", { class: i === chosen && "chosen", style: `flex:${count}` });
+  return [
+    html("span", {}, `Stage ${number + 1}`),
+    html("span", { class: "shares" }, counts.map(share)),
+    html("b", {}, `${counts[chosen]} of ${total}`),
+  ];
+}
+
+function card({ picture, prompt, answer }, moves) {
+  const extras = moves ? ["FAST tokens", "the chunk"].map((text) => chip({ text, role: "action" })) : [];
+  return html(
+    "div",
+    { class: "card" },
+    html("img", { src: picture, alt: "The picture of this example", width: 72, height: 72 }),
+    html(
+      "div",
+      {},
+      [html("div", { class: "heading" }, "It reads"), html("div", { class: "prompt" }, prompt)],
+      html("div", { class: "heading" }, "It must produce"),
+      html("div", { class: "chips" }, chip({ text: answer, role: "subtask" }), extras),
+    ),
+  );
+}
+
+export default function draw(figure) {
+  const { root, data, state, watch } = figure;
+  const [stages, cards] = [html("div", { class: "stages" }), html("div", { class: "panels" })];
+  const options = data.sources.map(({ name }) => name);
+  root.append(controls(choice(figure, "source", { label: "Source", options, showLabel: false })), stages, cards);
+  watch(() => {
+    const source = data.sources[state.source];
+    fill(stages, data.stages.map((counts, number) => stage(counts, number, state.source)));
+    fill(cards, source.cards.map((example) => card(example, source.moves)));
+  });
+}
