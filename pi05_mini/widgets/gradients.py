@@ -13,7 +13,7 @@ from pi05_mini.widgets.figure import Figure
 
 @torch.enable_grad()
 def gradient_sizes(model: Pi05, batch: Batch, insulate: bool) -> dict[str, dict[str, float]]:
-    """For the "text" and the "flow" loss, the length of its gradient in the vision tower and in each block."""
+    """For the "text" and the "flow" loss, the gradient's length in the vision tower and in each block."""
     boxes = [
         "vision",
         *(f"{side}.blocks.{i}" for side in ("backbone", "expert") for i in range(model.config.layers)),
