@@ -99,7 +99,7 @@ def test_the_expert_joins_in_stage_two_and_threads_change_nothing():
         torch.set_num_threads(threads)
         policy, trainer = BRIEF.begin()
         history = list(run.steps(trainer))
-        assert ["flow" in record for record in history] == [False] * 3 + [True] * 7
+        assert ["flow" in record for record in history] == [False] * 4 + [True] * 6
         assert torch.get_num_threads() == threads
         trained.append(policy)
     torch.set_num_threads(cores)
@@ -119,7 +119,7 @@ def test_every_variant_trains_on_equally_many_examples(variant):
 
 def test_a_killed_run_resumes_to_the_same_weights(tmp_path):
     script = "import sys; from pi05_mini import cli; from pi05_mini.training import run; run.SAVE_EVERY = 0"
-    arguments = ["train", "--steps", "24", "--seed", "3", "--out"]
+    arguments = ["train", "--steps", "12", "--seed", "3", "--out"]
     child = subprocess.Popen(
         [sys.executable, "-c", f"{script}; cli.main(sys.argv[1:])", *arguments, tmp_path / "a"]
     )
@@ -178,5 +178,6 @@ def test_a_gradient_that_is_not_finite_stops_the_run_before_it_spoils_the_weight
 
 
 def test_help_does_not_wait_for_pytorch():
-    script = "import sys, contextlib; from pi05_mini import cli\nwith contextlib.suppress(SystemExit): cli.main(['-h'])"
-    subprocess.run([sys.executable, "-c", f"{script}\nassert 'torch' not in sys.modules"], check=True)
+    command = [sys.executable, "-X", "importtime", "-m", "pi05_mini", "--help"]
+    done = subprocess.run(command, check=True, capture_output=True, text=True)
+    assert "train" in done.stdout and "argparse" in done.stderr and "torch" not in done.stderr

@@ -24,13 +24,15 @@ def run(args: argparse.Namespace) -> None:
     from importlib import import_module
     from itertools import product
 
-    from pi05_mini.experiments.variants import SEEDS, Runs, prepare
+    from pi05_mini.experiments.variants import Runs, prepare
 
     experiment, runs = import_module(f"pi05_mini.experiments.{args.name}"), Runs(args.runs, args.bfloat16)
     out = args.out or args.runs / f"{args.name}.json"
     out.parent.mkdir(parents=True, exist_ok=True)
     with ProcessPoolExecutor(args.jobs, multiprocessing.get_context("spawn")) as pool:
-        for job in [pool.submit(prepare, runs, *which) for which in product(experiment.VARIANTS, SEEDS)]:
+        for job in [
+            pool.submit(prepare, runs, *which) for which in product(experiment.VARIANTS, experiment.SEEDS)
+        ]:
             job.result()
     command = f"pi05-mini experiment {args.name}" + " --bfloat16" * args.bfloat16
     draft = out.with_name(f"{out.name}.draft")

@@ -1,6 +1,6 @@
 """The book's experiments on small policies. `pi05-mini experiment NAME` runs one and writes its results file.
 
-Each is a module with VARIANTS, the trainings that it needs, and `measure(runs)`, which returns the results.
+Each is a module with the VARIANTS and SEEDS to train, and `measure(runs)`, which returns the results.
 """
 
 import json
@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 RESULTS = Path(__file__).parent / "results"
-NAMES = ("shipped", "ablations", "composition", "debugging", "fragility")
+NAMES = ("ablations", "composition", "debugging", "fragility")
 
 
 def results(name: str) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Generator, Tensor
 
-from pi05_mini.experiments.variants import FULL, RECIPES, SEEDS, Runs, pooled
+from pi05_mini.experiments.variants import FULL, RECIPES, Runs, pooled
 from pi05_mini.kitchen import evaluate, scenes
 from pi05_mini.kitchen.evaluate import grasps_first, success
 from pi05_mini.kitchen.scenes import SMALL
@@ -17,6 +17,7 @@ from pi05_mini.policy import Policy
 from pi05_mini.training.trainer import generator
 
 VARIANTS = ("full", "insulated", "flow_only", "flow_and_fast", "no_web", "no_subtasks")
+SEEDS = (0, 1, 2)
 EPISODES = 200  # a seed
 
 

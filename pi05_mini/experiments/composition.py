@@ -7,7 +7,7 @@ import torch
 from torch import Generator, Tensor
 
 import pi05_mini
-from pi05_mini.experiments.variants import FULL, SEEDS, Runs, pooled
+from pi05_mini.experiments.variants import FULL, Runs, pooled
 from pi05_mini.kitchen import evaluate, scenes
 from pi05_mini.kitchen.scenes import SEEN_PAIRS, Pair
 from pi05_mini.kitchen.things import COLOURS, DISHES, HELD_OUT
@@ -17,6 +17,7 @@ from pi05_mini.training.trainer import generator
 
 VARIANTS = ("full", "vectors")
 PAIRS = list(product(COLOURS, DISHES))
+SEEDS = (0, 1)
 EPISODES = 120  # a pair, shared among the seeds
 
 

@@ -14,10 +14,10 @@ from pi05_mini.kitchen.world import Scene
 from pi05_mini.policy import Policy
 from pi05_mini.training.trainer import generator
 
-VARIANTS = ()
+VARIANTS = SEEDS = ()
 KITCHENS = {
     "familiar": (scenes.FULL, 1000),
-    "strange": (scenes.Kitchen(3, 3, UNSEEN_COUNTERS, all_goals=True), 60),
+    "strange": (scenes.Kitchen(3, 3, UNSEEN_COUNTERS, all_goals=True), 200),
 }
 # Whether the episode succeeds (with the teacher planning, with the teacher moving)
 VERDICTS = {(True, False): "planner", (False, True): "motion", (True, True): "either", (False, False): "both"}

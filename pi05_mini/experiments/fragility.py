@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 import pi05_mini
-from pi05_mini.experiments.variants import FULL, SEEDS, Runs, pooled
+from pi05_mini.experiments.variants import FULL, Runs, pooled
 from pi05_mini.kitchen import evaluate, language, scenes
 from pi05_mini.kitchen.teacher import ANY
 from pi05_mini.kitchen.things import COUNTERS, KINDS, PLACES
@@ -14,6 +14,7 @@ from pi05_mini.policy import Policy
 from pi05_mini.training.trainer import generator
 
 VARIANTS = ("full", "varied")
+SEEDS = (0, 1)
 EPISODES = 120  # a condition, shared among the seeds
 CLEAN = (ANY, ANY, ANY)
 MUGS = (ANY, KINDS.index("mug"), PLACES.index("rack"))  # not their home, so that the words matter

@@ -18,8 +18,7 @@ from pi05_mini.policy import Policy
 from pi05_mini.training import run
 from pi05_mini.training.trainer import Record, generator
 
-SEEDS = (0, 1, 2)
-FULL = QUICK.with_settings(steps=2200)
+FULL = QUICK.with_settings(steps=2400)
 ONLY_ACTIONS = Shares(actions=64, subtasks=0, corrections=0, web=0)
 SUBTASKS = product(range(len(COLOURS)), range(len(DISHES)), range(ANY, len(PLACES)))
 

@@ -39,7 +39,7 @@ class Mixture:
 
     stage_one: Shares = Shares(actions=8, subtasks=12, corrections=0, web=44)  # noqa: RUF009
     stage_two: Shares = Shares(actions=26, subtasks=24, corrections=6, web=8)  # noqa: RUF009
-    switch: float = 0.2  # the share of the steps in stage one
+    switch: float = 0.34  # the share of the steps in stage one
     fast: bool = True  # the backbone writes each chunk as FAST tokens
     locations: bool = True  # and first says where the hand is going, as the paper's does with bounding boxes
     commands: float = 0.85  # the share of chunks that come with a subtask, and not with the task alone
