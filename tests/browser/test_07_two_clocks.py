@@ -46,3 +46,9 @@ def test_latency_and_the_flat_replay_answer_touch(visit):
         latency.get_by_role("slider", name="Time").fill("200")
     latency.get_by_role("slider", name="Latency").fill("0")
     expect(latency.locator(".figure-body")).not_to_contain_text("not cleaned")
+
+
+def test_the_flat_policy_that_was_trained_apart_can_be_compared(visit):
+    rates = figure(visit(PAGE), "rates")
+    with changes(rates):
+        rates.get_by_role("radio", name="Trained apart").click()
