@@ -24,7 +24,7 @@ class Prefix(NamedTuple):
     hidden: Tensor  # (B, T, D): the output at each text token of the latest pass
 
     def detach(self) -> "Prefix":
-        """Knowledge insulation: whatever reads this prefix sends no gradient back into the backbone."""
+        """Knowledge insulation: what reads this sends the backbone no gradient."""
         return self._replace(cache=[(k.detach(), v.detach()) for k, v in self.cache])
 
     def append(self, count: int) -> tuple[Tensor, Tensor]:

@@ -56,7 +56,8 @@ def make_batch(
 def text_loss(model: Pi05, prefix: Prefix, batch: Batch) -> Tensor:
     """Each answer token is predicted from the output at the token before it."""
     scored = batch.answer[:, 1:]
-    return F.cross_entropy(model.backbone.logits(prefix.hidden[:, :-1][scored]), batch.tokens[:, 1:][scored])
+    logits = model.backbone.logits(prefix.hidden[:, :-1][scored])
+    return F.cross_entropy(logits, batch.tokens[:, 1:][scored])
 
 
 def flow_times(count: int, rng: torch.Generator, near_noise: float = 0.0) -> Tensor:

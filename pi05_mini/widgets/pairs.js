@@ -7,7 +7,7 @@ const summary = (name, found) => [`${name}: `, html("b", {}, percent(found.rate)
 function cell({ things, heldOut }, name, found) {
   return html(
     "div",
-    { class: heldOut.includes(name) ? "cell held" : "cell", style: `--share:${percent(found.rate)}` },
+    { class: heldOut.includes(name) ? "pair held" : "pair", style: `--share:${percent(found.rate)}` },
     html("img", { src: things[name], alt: heldOut.includes(name) ? `${name}, held out` : name }),
     html("span", {}, html("b", {}, percent(found.rate)), html("small", {}, span(found))),
   );

@@ -8,7 +8,7 @@ function row({ label, rate, low, high, seeds = [], seen }) {
   const said = `95% interval ${percent(low)} to ${percent(high)}` + spread.map((x) => `; a seed ${percent(x)}`).join("");
   return html(
     "div",
-    { class: seen === false ? "row unseen" : "row" },
+    { class: seen === false ? "entry unseen" : "entry" },
     html("span", {}, label, seen === false && html("small", {}, " new")),
     html(
       "span",

@@ -16,7 +16,7 @@ function card({ picture, prompt, answer }, moves) {
   const extras = moves ? ["FAST tokens", "the chunk"].map((text) => chip({ text, role: "action" })) : [];
   return html(
     "div",
-    { class: "card" },
+    { class: "example" },
     html("img", { src: picture, alt: "The picture of this example", width: 72, height: 72 }),
     html(
       "div",
