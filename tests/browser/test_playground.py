@@ -115,7 +115,10 @@ def test_stepping_the_clocks_and_taking_over_the_planner(visit):
 
     press(playground, "Pause")
     arm, moved = playground.locator(".kitchen > g[pointer-events]"), []
-    step(playground)
+    drawer(playground, "Clocks")
+    playground.get_by_label("Plan every").fill("0")
+    for _ in range(3):  # past any chunk that keeps its subtask, and so has only two stages
+        step(playground)
     for _ in range(3):
         before = arm.inner_html()
         step(playground)
