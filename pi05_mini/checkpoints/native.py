@@ -46,12 +46,6 @@ def save(policy: Policy, folder: Location) -> None:
         raise CheckpointError(f"The policy cannot be saved to {folder}: {error}") from error
 
 
-def load(folder: Path) -> Policy:
-    from pi05_mini.checkpoints import load
-
-    return load(folder)
-
-
 def settings(source: Source) -> dict[str, Any]:
     saved = source.json(SETTINGS)
     if (version := saved.get("format_version")) != VERSION:
