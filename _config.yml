@@ -34,7 +34,7 @@ sphinx:
       book/api.css: .
       pi05_mini/widgets/*.js: widgets
       pi05_mini/widgets/lib/*.js: widgets/lib
-      pi05_mini/runtime/*.js: runtime
+      pi05_mini/runtime/driver/*.js: runtime
       node_modules/onnxruntime-web/dist/ort.wasm.bundle.min.mjs: runtime
       node_modules/onnxruntime-web/dist/ort-wasm-simd-threaded.wasm: runtime
       node_modules/@huggingface/tokenizers/dist/tokenizers.min.mjs: runtime

@@ -7,12 +7,12 @@ from time import perf_counter
 from typing import Any, Literal, Protocol
 
 import numpy as np
-import torch
 from numpy.typing import ArrayLike, NDArray
 
 from pi05_mini.errors import InputError
 from pi05_mini.inputs.prompt import Design, check_prompt, command
 from pi05_mini.policy import Answer, Observation, Policy
+from pi05_mini.seeds import seeded
 
 DONE = "done"  # what a planner says when nothing is left to do
 
@@ -88,7 +88,7 @@ def run(
     play = clocks.play or policy.play
     if play > horizon:
         raise InputError(f"A chunk has {horizon} actions, so {play} cannot be played from it.")
-    rng = None if seed is None else torch.Generator().manual_seed(seed)
+    rng = None if seed is None else seeded(seed)
     subtask, plan_due = "", 0
 
     for chunk, step in enumerate(range(0, clocks.max_steps, play)):

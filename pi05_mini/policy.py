@@ -84,6 +84,11 @@ class Policy:
         return self.conventions.play or self.model.config.horizon
 
     @property
+    def can_plan(self) -> bool:
+        """False after a fine-tune without subtasks, since the planner then knows only the old tasks."""
+        return self.notes.get("finetune", {}).get("subtasks", True)
+
+    @property
     def device(self) -> torch.device:
         return self.model.backbone.table.device
 

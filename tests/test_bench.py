@@ -11,7 +11,7 @@ from pi05_mini.bench import models, timing
 from pi05_mini.bench.floor import CARDS, Cost
 from pi05_mini.cli import main
 from pi05_mini.model import Config, Pi05
-from pi05_mini.runtime.engine import Engine
+from pi05_mini.runtime.fast.engine import Engine
 from tests.tiny import TINY
 
 CPU = torch.device("cpu")

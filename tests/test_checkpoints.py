@@ -88,7 +88,7 @@ def test_a_large_mixed_file_stays_narrow_and_computes_in_float32(write, model, m
     folder, (inputs, noise) = write(stored), random_inputs(TINY)
     wide = pi05_mini.load_model(folder)
     monkeypatch.setattr(fast, "LARGE", 0)
-    monkeypatch.setattr("pi05_mini.runtime.products.SLICE", 100)
+    monkeypatch.setattr("pi05_mini.runtime.fast.products.SLICE", 100)
     narrow = pi05_mini.load_model(folder)
     assert (wide.backbone.table.dtype, narrow.backbone.table.dtype) == (torch.float32, torch.bfloat16)
     torch.testing.assert_close(narrow.sample_actions(*inputs, noise), wide.sample_actions(*inputs, noise))

@@ -13,7 +13,7 @@ from pi05_mini import InputError
 from pi05_mini.datasets import Dataset, pictures
 from pi05_mini.datasets.write import Demonstration, write
 from pi05_mini.kitchen import table
-from pi05_mini.training.trainer import generator
+from pi05_mini.seeds import generator
 from tests.folders import RECORDED, assert_same_frames, edit_column, editing
 
 FRONT = "observation.images.front"

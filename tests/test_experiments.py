@@ -8,8 +8,8 @@ from pi05_mini import cli, experiments
 from pi05_mini.experiments import composition, debugging, variants
 from pi05_mini.kitchen import scenes
 from pi05_mini.kitchen.things import HELD_OUT
+from pi05_mini.seeds import generator
 from pi05_mini.training.finetune import SMALL
-from pi05_mini.training.trainer import generator
 
 
 @pytest.mark.parametrize("name", experiments.NAMES)

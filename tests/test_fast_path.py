@@ -15,9 +15,9 @@ from torch.utils._pytree import tree_leaves
 
 import pi05_mini
 from pi05_mini.model import Config, Pi05, capture
-from pi05_mini.runtime import fast, products
-from pi05_mini.runtime.engine import Engine
-from pi05_mini.runtime.fast import accelerate, fastest, warm_up
+from pi05_mini.runtime import fast
+from pi05_mini.runtime.fast import accelerate, fastest, products, warm_up
+from pi05_mini.runtime.fast.engine import Engine
 from tests.graphs import imitate_cuda_graphs
 from tests.tiny import TINY, frame, random_inputs, randomise, tiny_policy
 

@@ -16,9 +16,9 @@ from pi05_mini.datasets import Dataset
 from pi05_mini.inputs.tokenizer import EOS
 from pi05_mini.kitchen import table, world
 from pi05_mini.runtime import fast
+from pi05_mini.seeds import generator
 from pi05_mini.training import finetune, modes, run
 from pi05_mini.training.finetune import Finetune, Options
-from pi05_mini.training.trainer import generator
 from tests.folders import edit_column, hollow_weights, lerobot_folder, released_tensors
 from tests.peers import peer_config
 from tests.tiny import TINY, character_tokenizer, frame, tiny_policy

@@ -14,10 +14,10 @@ from pi05_mini.experiments.ablations import web_scenes
 from pi05_mini.kitchen import evaluate, language, scenes, teacher, things, world
 from pi05_mini.kitchen.camera import camera
 from pi05_mini.kitchen.examples import Lessons, Mixture
-from pi05_mini.kitchen.newborn import newborn
 from pi05_mini.kitchen.recipes import QUICK
 from pi05_mini.kitchen.robot import KitchenRobot
 from pi05_mini.kitchen.teacher import ANY
+from pi05_mini.kitchen.untrained import untrained_policy
 from pi05_mini.kitchen.vocabulary import build_tokenizer
 from tests.tiny import tiny_policy
 
@@ -115,7 +115,7 @@ def test_a_thing_is_drawn_where_it_is_to_a_fraction_of_a_pixel():
 
 
 def test_what_is_held_back_is_in_no_training_example(monkeypatch):
-    lessons, seen = Lessons(newborn(QUICK.sizes, scenes.FULL), scenes.FULL, Mixture()), []
+    lessons, seen = Lessons(untrained_policy(QUICK.sizes, scenes.FULL), scenes.FULL, Mixture()), []
     look = lessons.camera.observe
     monkeypatch.setattr(
         lessons.camera, "observe", lambda scene, robot=True: seen.append(scene) or look(scene, robot)

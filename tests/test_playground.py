@@ -11,8 +11,8 @@ import traitlets
 import pi05_mini
 from pi05_mini.kitchen import recipes, scenes, world
 from pi05_mini.kitchen.examples import Lessons
-from pi05_mini.kitchen.newborn import newborn
 from pi05_mini.kitchen.robot import KitchenRobot
+from pi05_mini.kitchen.untrained import untrained_policy
 from pi05_mini.runtime.driver import ROOM, Driver, to_data, to_scene
 from pi05_mini.widgets.playground import Playground, suggestions
 from pi05_mini.widgets.worktop import learned_words
@@ -84,6 +84,6 @@ def test_bad_settings_are_refused(policy, playground):
 
 
 def test_an_untrained_policy_gets_a_playground_too(playground):
-    baby = newborn(replace(recipes.QUICK.sizes, layers=1), scenes.SMALL)
+    baby = untrained_policy(replace(recipes.QUICK.sizes, layers=1), scenes.SMALL)
     baby.notes = replace(recipes.QUICK, kitchen=scenes.Kitchen(1, 1)).notes()
     assert Playground(baby)._figure["data"]["policyIdentity"] != playground._figure["data"]["policyIdentity"]

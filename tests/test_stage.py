@@ -3,6 +3,7 @@ import torch
 
 from pi05_mini.errors import InputError
 from pi05_mini.kitchen import evaluate, scenes
+from pi05_mini.kitchen.camera import pose
 from pi05_mini.widgets import stage
 from pi05_mini.widgets.replay import episode_of_outcome
 
@@ -19,7 +20,7 @@ def test_a_replay_ends_as_its_episode_did(chores, limit):
     for row, task in enumerate(tasks):
         episode = episode_of_outcome(start, outcome, row, task)
         last = stage.film(episode.moments)["poses"][-1] / stage.UNIT
-        assert torch.allclose(last, stage.pose(outcome.scene)[row], atol=2e-3)
+        assert torch.allclose(last, pose(outcome.scene)[row], atol=2e-3)
         assert [text for _, text in episode.said] == outcome.subtasks[row]
 
 

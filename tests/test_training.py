@@ -15,10 +15,10 @@ from pi05_mini.experiments.variants import RECIPES
 from pi05_mini.inputs.tokenizer import EOS
 from pi05_mini.kitchen.examples import Mixture, Shares
 from pi05_mini.kitchen.recipes import QUICK
+from pi05_mini.seeds import generator
 from pi05_mini.training import run
 from pi05_mini.training.losses import losses, make_batch
 from pi05_mini.training.muon import Muon
-from pi05_mini.training.trainer import generator
 from tests.tiny import frame, tiny_policy
 
 BRIEF = replace(QUICK, mixture=Mixture(Shares(2, 1, 0, 2), Shares(2, 1, 1, 1))).with_settings(steps=10)

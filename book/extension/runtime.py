@@ -16,7 +16,7 @@ SOURCES = tuple(
 )
 MARK = '"policyIdentity"'  # in the data of every LiveFigure
 EXPORT = """import pathlib, sys, pi05_mini
-from pi05_mini.runtime.export import export
+from pi05_mini.runtime.driver.export import export
 export(pi05_mini.load("kitchen"), pathlib.Path(sys.argv[1]))"""
 
 

@@ -17,7 +17,12 @@ function drawEquation(element) {
   const tex = element.textContent.trim().slice(2, -2); // Sphinx wraps it in \( \) or \[ \]
   element.innerHTML = katex.renderToString(tex, { displayMode: element.matches("div"), strict: false });
   const after = element.nextSibling;
-  if (element.matches("span") && tex.length < 30 && after?.nodeName === "#text" && /^[.,;:?)]/.test(after.data)) {
+  if (
+    element.matches("span") &&
+    tex.length < 30 &&
+    after?.nodeName === "#text" &&
+    /^[.,;:?)]/.test(after.data)
+  ) {
     after.splitText(1); // keep the punctuation on the equation's line
     element.parentNode.insertBefore(html("span", { class: "unbroken" }), element).append(element, after);
   }
@@ -26,7 +31,9 @@ function drawEquation(element) {
 /** Make a folded cell the same plain <details> as a fold in the prose. */
 function simplifyFold(fold) {
   fold.className = "fold";
-  fold.querySelector("summary").replaceWith(html("summary", {}, fold.querySelector("summary > *").textContent));
+  fold
+    .querySelector("summary")
+    .replaceWith(html("summary", {}, fold.querySelector("summary > *").textContent));
 }
 
 async function drawFigure(figure) {
@@ -35,7 +42,9 @@ async function drawFigure(figure) {
   remove();
   for (const canvas of figure.querySelectorAll("canvas")) {
     const attributes = Object.fromEntries([...canvas.attributes].map(({ name, value }) => [name, value]));
-    canvas.replaceWith(html("img", { ...attributes, src: canvas.toDataURL(), alt: attributes["aria-label"] ?? "" }));
+    canvas.replaceWith(
+      html("img", { ...attributes, src: canvas.toDataURL(), alt: attributes["aria-label"] ?? "" }),
+    );
   }
   for (const control of figure.querySelectorAll("button, input, select, textarea")) control.disabled = true;
   for (const element of figure.querySelectorAll("[tabindex]")) set(element, { tabindex: null });
@@ -52,7 +61,10 @@ async function drawPlot(figure, colours) {
     await window.Plotly.newPlot(stage, data, Object.assign(layout, { width }), { staticPlot: true });
     let markup = window.Plotly.Snapshot.toSVG(stage, "svg", 1);
     for (const [name, hex] of Object.entries(colours)) {
-      const rgb = `rgb(${hex.match(/\w\w/g).map((pair) => parseInt(pair, 16)).join(", ")})`;
+      const rgb = `rgb(${hex
+        .match(/\w\w/g)
+        .map((pair) => parseInt(pair, 16))
+        .join(", ")})`;
       for (const written of [hex, rgb]) markup = markup.replaceAll(`: ${written}`, `: var(--${name})`);
     }
     plot.appendChild(html("div", { class: kind })).innerHTML = markup;
@@ -64,7 +76,8 @@ async function drawPlot(figure, colours) {
 
 async function drawArticle(article, colours) {
   for (const element of article.querySelectorAll("[data-notebook-only]")) element.remove();
-  for (const output of article.querySelectorAll(".output.text_html")) if (!output.innerHTML.trim()) output.remove();
+  for (const output of article.querySelectorAll(".output.text_html"))
+    if (!output.innerHTML.trim()) output.remove();
   article.querySelectorAll("details.hide").forEach(simplifyFold);
   article.querySelectorAll(".math").forEach(drawEquation);
   for (const figure of article.querySelectorAll("[data-widget]")) await drawFigure(figure);
@@ -77,7 +90,9 @@ const article = document.body.appendChild(html("div"));
 const sections = [];
 for (const page of pages) {
   console.error(`In ${page}`); // shown if drawing fails
-  const [, before, body, after] = readFileSync(page, "utf8").match(/^(.*?<article[^>]*>)(.*)(<\/article>.*)$/s);
+  const [, before, body, after] = readFileSync(page, "utf8").match(
+    /^(.*?<article[^>]*>)(.*)(<\/article>.*)$/s,
+  );
   article.innerHTML = body;
   await drawArticle(article, colours);
   // The theme's script chooses light or dark. Where it cannot run, code still needs its colours.

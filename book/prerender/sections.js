@@ -14,12 +14,15 @@ export function sectionsOf(article, page) {
     const term = element.closest("dt[id] + dd")?.previousElementSibling;
     const owner = term ?? element.closest("section");
     if (!sections.has(owner)) {
-      const heading = textOf(term?.querySelector(".descname") ?? term ?? owner.querySelector("h1, h2, h3, h4, h5, h6"));
+      const heading = textOf(
+        term?.querySelector(".descname") ?? term ?? owner.querySelector("h1, h2, h3, h4, h5, h6"),
+      );
       sections.set(owner, { id: `${page}#${owner.id}`, chapter, heading, passages: [], code: "" });
     }
     return sections.get(owner);
   }
-  for (const passage of article.querySelectorAll(`section :is(${PASSAGE})`)) sectionOf(passage).passages.push(textOf(passage));
+  for (const passage of article.querySelectorAll(`section :is(${PASSAGE})`))
+    sectionOf(passage).passages.push(textOf(passage));
   for (const code of article.querySelectorAll("section pre")) sectionOf(code).code += `${textOf(code)} `;
   return [...sections.values()];
 }

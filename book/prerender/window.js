@@ -39,7 +39,8 @@ function corners(element) {
     const size = parseFloat(element.style.fontSize) || 0;
     const lines = element.querySelector(".line") ? [...element.querySelectorAll(".line")] : [element];
     const width = 0.5 * size * Math.max(...lines.map((line) => line.textContent.length));
-    const left = element.getAttribute("x") - width * ({ middle: 0.5, end: 1 }[element.getAttribute("text-anchor")] ?? 0);
+    const left =
+      element.getAttribute("x") - width * ({ middle: 0.5, end: 1 }[element.getAttribute("text-anchor")] ?? 0);
     const top = element.getAttribute("y") - size;
     points = [left, left + width].flatMap((x) => [top, top + 1.3 * size * lines.length].map((y) => [x, y]));
   }
@@ -50,7 +51,12 @@ function corners(element) {
 window.SVGElement.prototype.getBoundingClientRect = function () {
   const points = this.matches("svg, rect") ? [] : corners(this);
   const edge = (end, axis) => (points.length ? end(...points.map((point) => point[axis])) : 0);
-  const [left, top, right, bottom] = [edge(Math.min, 0), edge(Math.min, 1), edge(Math.max, 0), edge(Math.max, 1)];
+  const [left, top, right, bottom] = [
+    edge(Math.min, 0),
+    edge(Math.min, 1),
+    edge(Math.max, 0),
+    edge(Math.max, 1),
+  ];
   return { x: left, y: top, left, top, right, bottom, width: right - left, height: bottom - top };
 };
 window.SVGElement.prototype.getBBox = window.SVGElement.prototype.getBoundingClientRect;

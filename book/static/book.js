@@ -63,4 +63,6 @@ addEventListener("beforeprint", () => {
 
 document.querySelectorAll("[data-widget]").forEach(mountFigure);
 document.querySelectorAll("[data-plot]").forEach(offerPlot);
-document.querySelectorAll("article :is(div.math, pre, .output)").forEach((element) => scrollers.observe(element));
+document
+  .querySelectorAll("article :is(div.math, pre, .output)")
+  .forEach((element) => scrollers.observe(element));

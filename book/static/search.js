@@ -6,14 +6,21 @@ import { fill, html } from "./widgets/lib/dom.js";
 const SHOWN = 10;
 const EXCERPT = 320; // characters
 const WORD = /((?:[Ff]ine[- ](?=tun))?[\p{L}\p{N}]+(?:\.\d+)?)/u; // fine-tune is one word, and so is π0.5
-const FILLERS = "an can did do does from has have how i its me my should so what when where which who whom why you your";
+const FILLERS =
+  "an can did do does from has have how i its me my should so what when where which who whom why you your";
 const { Stemmer, stopwords } = window; // from Sphinx's language_data.js
 const [stemmer, ignored] = [new Stemmer(), new Set([...stopwords, ...FILLERS.split(" ")])];
 
 /** A word's stem, the same however π0.5 or fine-tune is typed, and in American spelling. */
 function stem(word) {
-  const plain = word.toLowerCase().replace(/[- ]/, "").replace("π", "pi").replace(/^pi05$/, "pi0.5");
-  return ignored.has(plain) ? null : stemmer.stemWord(plain.replace(/is(?=(e|es|ed|er|ers|ing|ation|ations)$)/, "iz"));
+  const plain = word
+    .toLowerCase()
+    .replace(/[- ]/, "")
+    .replace("π", "pi")
+    .replace(/^pi05$/, "pi0.5");
+  return ignored.has(plain)
+    ? null
+    : stemmer.stemWord(plain.replace(/is(?=(e|es|ed|er|ers|ing|ation|ations)$)/, "iz"));
 }
 
 /** The passage that has most of `terms`, from near the first of them, with each one marked. */
@@ -24,7 +31,11 @@ function excerpt(passages, terms) {
   const start = best.join("").length > EXCERPT ? Math.max(0, best.findIndex(isTerm) - 20) : 0;
   let length = 0;
   const kept = best.slice(start).filter((piece) => (length += piece.length) <= EXCERPT);
-  return [start > 0 && "… ", kept.map((piece) => (isTerm(piece) ? html("mark", {}, piece) : piece)), length > EXCERPT && " …"];
+  return [
+    start > 0 && "… ",
+    kept.map((piece) => (isTerm(piece) ? html("mark", {}, piece) : piece)),
+    length > EXCERPT && " …",
+  ];
 }
 
 const result = ({ id, chapter, heading, passages, terms }) =>
@@ -37,7 +48,9 @@ const result = ({ id, chapter, heading, passages, terms }) =>
   );
 
 const query = new URLSearchParams(location.search).get("q") ?? "";
-const [input, status, list] = ["input", "[role=status]", "ol"].map((part) => document.querySelector(`.bd-search-container ${part}`));
+const [input, status, list] = ["input", "[role=status]", "ol"].map((part) =>
+  document.querySelector(`.bd-search-container ${part}`),
+);
 input.value = query;
 if (query.trim()) {
   status.textContent = "Searching…";

@@ -18,9 +18,10 @@ from pi05_mini.checkpoints.headers import skeleton
 from pi05_mini.checkpoints.weights import is_large, precision_of, widen_on_use
 from pi05_mini.errors import Error
 from pi05_mini.model import Config, Pi05
-from pi05_mini.runtime.engine import Engine
 from pi05_mini.runtime.fast import SPEEDUPS, accelerate, fastest, suited, warm_up
-from pi05_mini.runtime.rewire import twin
+from pi05_mini.runtime.fast.engine import Engine
+from pi05_mini.runtime.fast.rewire import twin
+from pi05_mini.seeds import seeded
 
 SLOTS = (3, 200)  # cameras and text tokens, as openpi and LeRobot pad them
 TYPICAL = (2, 51)  # what LIBERO fills: a short task, and eight state values
@@ -29,9 +30,9 @@ Inputs = tuple[Tensor, Tensor, Tensor, Tensor, Tensor]
 Sampler = Callable[..., Tensor]
 
 
-def seeded(config: Config, device: torch.device, dtype: torch.dtype) -> Pi05:
+def random_model(config: Config, device: torch.device, dtype: torch.dtype) -> Pi05:
     """Weights as a bfloat16 checkpoint loads. They are scaled so that every layer matters."""
-    model, rng = skeleton(config), torch.Generator(device).manual_seed(0)
+    model, rng = skeleton(config), seeded(0, device)
     state = {}
     for name, blank in model.state_dict().items():
         bound = (3 / blank.shape[1]) ** 0.5 if blank.ndim == 2 else 0.2
@@ -59,7 +60,7 @@ class Job:
         config, device = plain.config, plain.backbone.table.device
         self.cameras, self.text, self.dtype = cameras, text, dtype
         self.name = f"{cameras} cameras, {text} tokens" + (f", batch of {batch}" if batch > 1 else "")
-        rng = torch.Generator().manual_seed(1)
+        rng = seeded(1)
         self.cases = [
             [
                 tensor.to(device)
@@ -128,7 +129,7 @@ def full(device: torch.device, dtype: torch.dtype, config: Config) -> Iterator[R
     if is_large(config) and room < needed * 2**30:
         raise Error(f"The part full needs {needed} GiB of free memory, and {room / 2**30:.0f} GiB are free.")
     yield from limits(device, dtype)
-    model = seeded(config, device, dtype)
+    model = random_model(config, device, dtype)
     plain = widen_on_use(twin(model))  # the reference: the same weights, in float32 arithmetic
     typical, largest = Job(plain, dtype, *TYPICAL), Job(plain, dtype, *SLOTS)
 

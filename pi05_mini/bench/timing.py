@@ -15,7 +15,7 @@ from torch import Tensor
 
 from pi05_mini.bench import Row
 from pi05_mini.errors import Error
-from pi05_mini.runtime.products import has_onednn, product
+from pi05_mini.runtime.fast.products import has_onednn, product
 
 LARGEST, RELATIVE = 2e-4, 1.5e-2  # the differences allowed in float32, and in 16 bits
 

@@ -2,13 +2,14 @@
 
 import torch
 
-from pi05_mini.checkpoints.files import KITCHEN, Location, locate
 from pi05_mini.checkpoints.headers import match, read_headers, weight_files
 from pi05_mini.checkpoints.presets import PRESETS, Preset
 from pi05_mini.checkpoints.sizes import identify, read_sizes
+from pi05_mini.checkpoints.source import KITCHEN, locate
 from pi05_mini.checkpoints.survey import Survey
 from pi05_mini.checkpoints.vocabulary import paligemma_tokenizer
 from pi05_mini.checkpoints.weights import Device, Precision, fill, is_large, placement
+from pi05_mini.files import Location
 from pi05_mini.model import Pi05
 from pi05_mini.policy import Policy
 from pi05_mini.runtime.fast import accelerate, warm_up

@@ -12,7 +12,6 @@ import torch
 from torch import Tensor
 
 from pi05_mini.checkpoints import names
-from pi05_mini.checkpoints.files import Location, write_json
 from pi05_mini.checkpoints.lerobot import (
     MODES,
     POSTPROCESSOR,
@@ -25,6 +24,7 @@ from pi05_mini.checkpoints.native import saving, write_tensors
 from pi05_mini.checkpoints.statistics import NEEDS, normalizer
 from pi05_mini.checkpoints.vocabulary import PALIGEMMA_SHA256
 from pi05_mini.errors import CheckpointError
+from pi05_mini.files import Location, write_json
 from pi05_mini.inputs.conventions import IMAGE_PREFIX
 from pi05_mini.inputs.normalize import Normalizer
 from pi05_mini.inputs.tokenizer import BOS, PAD, SentencePieceTokenizer, Tokenizer

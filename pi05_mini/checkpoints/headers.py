@@ -10,8 +10,9 @@ import torch
 from torch.overrides import TorchFunctionMode
 
 from pi05_mini.checkpoints import names
-from pi05_mini.checkpoints.files import MAX_JSON_BYTES, Source, asking_hub, reading
+from pi05_mini.checkpoints.source import Source
 from pi05_mini.errors import CheckpointError
+from pi05_mini.files import MAX_JSON_BYTES, asking_hub, reading
 from pi05_mini.model import Config, Pi05
 
 DTYPES = {"F32": torch.float32, "BF16": torch.bfloat16, "F16": torch.float16}

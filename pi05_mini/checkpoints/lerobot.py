@@ -3,10 +3,11 @@
 from collections.abc import Collection
 from typing import Any
 
-from pi05_mini.checkpoints.files import Source, reading, require
+from pi05_mini.checkpoints.description import Description, Feature
 from pi05_mini.checkpoints.presets import Trainer
-from pi05_mini.checkpoints.stated import Feature, Stated
+from pi05_mini.checkpoints.source import Source, require
 from pi05_mini.errors import CheckpointError
+from pi05_mini.files import reading
 from pi05_mini.inputs.normalize import Mode
 
 PREPROCESSOR, POSTPROCESSOR = "policy_preprocessor.json", "policy_postprocessor.json"
@@ -28,23 +29,25 @@ STEPS_AFTER = ("unnormalizer_processor", "absolute_actions_processor", "device_p
 KNOWN_SWITCHES = ("use_amp", "use_peft", "use_relative_actions")
 
 
-def read_lerobot(source: Source) -> Stated:
+def read_lerobot(source: Source) -> Description:
     config = source.json(source.config)
     before, after = _steps(source, PREPROCESSOR, STEPS_BEFORE), _steps(source, POSTPROCESSOR, STEPS_AFTER)
     with reading(source.config):
-        stated = _from_config(config)
+        description = _from_config(config)
     with reading(PREPROCESSOR):
-        _from_preprocessor(stated, {name: step.get("config", {}) for name, step in before.items()})
-        _statistics(stated.state, "STATE", source, before.get("normalizer_processor"))
+        _from_preprocessor(description, {name: step.get("config", {}) for name, step in before.items()})
+        _statistics(description.state, "STATE", source, before.get("normalizer_processor"))
     with reading(POSTPROCESSOR):
         step = after.get("unnormalizer_processor") or before.get("normalizer_processor")
-        _statistics(stated.actions, "ACTION", source, step)
+        _statistics(description.actions, "ACTION", source, step)
     if "normalizer_processor" in before and not before["normalizer_processor"]["config"].get("features"):
-        stated.doubt = "Its normaliser is empty, as in the weights that were converted from openpi."
+        description.doubt = "Its normaliser is empty, as in the weights that were converted from openpi."
     else:
-        stated.trainer = _trainer(config, source.json("train_config.json"))
-        stated.doubt = "LeRobot 0.4.4 and 0.5.0 write the same config.json, but pad their inputs differently."
-    return stated
+        description.trainer = _trainer(config, source.json("train_config.json"))
+        description.doubt = (
+            "LeRobot 0.4.4 and 0.5.0 write the same config.json, but pad their inputs differently."
+        )
+    return description
 
 
 def _trainer(config: dict[str, Any], training: dict[str, Any]) -> Trainer | None:
@@ -67,7 +70,7 @@ def _steps(source: Source, file: str, known: Collection[str]) -> dict[str, dict[
     return steps
 
 
-def _from_config(config: dict[str, Any]) -> Stated:
+def _from_config(config: dict[str, Any]) -> Description:
     require(
         config, **{name: False for name in config if name.startswith("use_") and name not in KNOWN_SWITCHES}
     )
@@ -75,7 +78,7 @@ def _from_config(config: dict[str, Any]) -> Stated:
         raise CheckpointError("The setting rtc_config turns on real-time chunking, which is not implemented.")
     inputs, modes = config["input_features"] or {}, config["normalization_mapping"]
     require(modes, VISUAL="IDENTITY")
-    stated = Stated(
+    description = Description(
         # LeRobot's empty cameras are always masked, which is the same as not being there.
         cameras=tuple(k for k, v in inputs.items() if v["type"] == "VISUAL" and ".empty_camera_" not in k),
         absolute=absolute(
@@ -84,15 +87,15 @@ def _from_config(config: dict[str, Any]) -> Stated:
             config.get("action_feature_names"),
         ),
         max_state_dim=config.get("max_state_dim", 32),
-        max_tokens=config.get("tokenizer_max_length", Stated.max_tokens),
-        flow_steps=config.get("num_inference_steps", Stated.flow_steps),
+        max_tokens=config.get("tokenizer_max_length", Description.max_tokens),
+        flow_steps=config.get("num_inference_steps", Description.flow_steps),
         play=config.get("n_action_steps"),
         tokenizer=config.get("text_tokenizer_name"),
     )
     for feature, kind, entry, padded in (
-        (stated.state, "STATE", inputs.get("observation.state"), stated.max_state_dim),
+        (description.state, "STATE", inputs.get("observation.state"), description.max_state_dim),
         (
-            stated.actions,
+            description.actions,
             "ACTION",
             (config["output_features"] or {}).get("action"),
             config.get("max_action_dim"),
@@ -102,20 +105,22 @@ def _from_config(config: dict[str, Any]) -> Stated:
         # A fine-tune can inherit the base model's placeholder of 32. Then the statistics tell the length.
         if entry and (entry["shape"][0] != padded or feature.mode == "identity"):
             feature.dims = entry["shape"][0]
-    return stated
+    return description
 
 
-def _from_preprocessor(stated: Stated, steps: dict[str, dict[str, Any]]) -> None:
+def _from_preprocessor(description: Description, steps: dict[str, dict[str, Any]]) -> None:
     """The processors are what ran in training, so they outrank config.json."""
     renames = steps.get("rename_observations_processor", {}).get("rename_map", {})
-    stated.aliases = {old: new for old, new in renames.items() if new in stated.cameras}
+    description.aliases = {old: new for old, new in renames.items() if new in description.cameras}
     for name in RELATIVE_STEPS:
         if step := steps.get(name):
-            stated.absolute = absolute(step["enabled"], step.get("exclude_joints"), step.get("action_names"))
+            description.absolute = absolute(
+                step["enabled"], step.get("exclude_joints"), step.get("action_names")
+            )
     require(steps.get(PROMPT_STEP, {}), include_state_in_prompt=True)
     tokenizer = steps.get("tokenizer_processor", {})
-    stated.max_tokens = tokenizer.get("max_length", stated.max_tokens)
-    stated.tokenizer = tokenizer.get("tokenizer_name", stated.tokenizer)
+    description.max_tokens = tokenizer.get("max_length", description.max_tokens)
+    description.tokenizer = tokenizer.get("tokenizer_name", description.tokenizer)
 
 
 def _statistics(feature: Feature, kind: str, source: Source, step: dict[str, Any] | None) -> None:

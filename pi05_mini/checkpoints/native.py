@@ -10,8 +10,9 @@ from safetensors import SafetensorError
 from safetensors.torch import save_file
 from torch import Tensor
 
-from pi05_mini.checkpoints.files import Location, Source, new_folder, reading, write_json
+from pi05_mini.checkpoints.source import Source
 from pi05_mini.errors import CheckpointError
+from pi05_mini.files import Location, new_folder, reading, write_json
 from pi05_mini.inputs.normalize import Normalizer
 from pi05_mini.policy import Conventions, Policy
 

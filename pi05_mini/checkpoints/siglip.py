@@ -3,9 +3,10 @@
 from safetensors import safe_open
 
 from pi05_mini.checkpoints import names
-from pi05_mini.checkpoints.files import Location, locate, reading
 from pi05_mini.checkpoints.headers import skeleton
 from pi05_mini.checkpoints.sizes import vision_sizes
+from pi05_mini.checkpoints.source import locate
+from pi05_mini.files import Location, reading
 from pi05_mini.model import Config
 from pi05_mini.model.siglip import Siglip
 

@@ -4,8 +4,9 @@ from dataclasses import asdict
 from typing import Any, Literal
 
 from pi05_mini.checkpoints import native
-from pi05_mini.checkpoints.files import JAX_MARKS, Source, jax_error, reading, require
+from pi05_mini.checkpoints.source import JAX_MARKS, Source, jax_error, require
 from pi05_mini.errors import CheckpointError
+from pi05_mini.files import reading
 from pi05_mini.model import Config
 from pi05_mini.model.expert import MAX_PERIOD, MIN_PERIOD
 
@@ -44,6 +45,8 @@ def read_sizes(source: Source, layout: Format) -> Config:
             require(settings, min_period=MIN_PERIOD, max_period=MAX_PERIOD)
             config = _transformers(settings) if layout == "transformers" else _released(settings)
         for name, size in asdict(config).items():
+            if name == "separate_head":
+                continue
             most = 1000 if name.endswith("layers") or name == "horizon" else 2**20
             if type(size) is not int or not 1 <= size <= most:
                 raise ValueError(f"{name} must be a whole number from 1 to {most}, not {size!r}.")

@@ -8,8 +8,8 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 
-from pi05_mini.checkpoints.files import MAX_JSON_BYTES, read_json, reading
 from pi05_mini.checkpoints.presets import Trainer
+from pi05_mini.files import MAX_JSON_BYTES, read_json, reading
 from pi05_mini.inputs.normalize import Mode, Normalizer
 
 PADDED = 32  # openpi's older statistics were taken after padding to this length

@@ -10,14 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from pi05_mini.checkpoints import native, presets
-from pi05_mini.checkpoints.files import Location, Source, reading
+from pi05_mini.checkpoints.description import Description, Feature, read_openpi, read_transformers
 from pi05_mini.checkpoints.headers import Stored, match, read_headers
 from pi05_mini.checkpoints.lerobot import read_lerobot
 from pi05_mini.checkpoints.presets import PRESETS, Preset
 from pi05_mini.checkpoints.sizes import Format, identify, read_sizes
-from pi05_mini.checkpoints.stated import Feature, Stated, read_openpi, read_transformers
+from pi05_mini.checkpoints.source import Source
 from pi05_mini.checkpoints.vocabulary import find_tokenizer
 from pi05_mini.errors import CheckpointError, InputError
+from pi05_mini.files import Location, reading
 from pi05_mini.inputs.conventions import Conventions
 from pi05_mini.inputs.normalize import Normalizer
 from pi05_mini.inputs.tokenizer import Tokenizer
@@ -44,7 +45,7 @@ class Survey:
         self.problems: list[str] = []
         self.format: Format | None = None
         self.config: Config | None = None
-        self.stated = Stated()
+        self.description = Description()
         self.conventions: Conventions | None = None
         self.tokenizer: Tokenizer | None = None
         self.tensors: dict[str, Stored] | None = None
@@ -60,11 +61,11 @@ class Survey:
             if self.format == "pi05_mini":
                 self._native(chosen, stats)
             else:
-                self.stated = READERS[self.format](source)
+                self.description = READERS[self.format](source)
                 self._foreign(chosen, stats, self.config)
         with self._noting():
-            self.tokenizer = find_tokenizer(source, self.config, tokenizer, self.stated.tokenizer)
-        if (dims := self.stated.actions.dims or 0) > self.config.action_dim:
+            self.tokenizer = find_tokenizer(source, self.config, tokenizer, self.description.tokenizer)
+        if (dims := self.description.actions.dims or 0) > self.config.action_dim:
             self.problems.append(
                 f"The actions have {dims} dimensions, and the model {self.config.action_dim}."
             )
@@ -79,19 +80,19 @@ class Survey:
             raise CheckpointError("\n".join(self.problems))
 
     def report(self) -> dict[str, Any]:
-        stated, rules, config = self.stated, self.conventions, self.config
-        modes = (stated.state.mode, stated.actions.mode)
+        description, rules, config = self.description, self.conventions, self.config
+        modes = (description.state.mode, description.actions.mode)
         details = ("state_in_prompt", "state_padding", "resize", "letterbox_fill", "relative", "max_tokens")
         tokenizer = f"{len(self.tokenizer)} tokens" if self.tokenizer else None
         return {
             "format": self.format,
-            "trainer": stated.trainer,
-            "cameras": list(stated.cameras),
-            "state_dim": stated.state.dims,
-            "action_dim": stated.actions.dims,
+            "trainer": description.trainer,
+            "cameras": list(description.cameras),
+            "state_dim": description.state.dims,
+            "action_dim": description.actions.dims,
             "normalization": modes[0] if modes[0] == modes[1] else f"state {modes[0]}, actions {modes[1]}",
             "horizon": config and config.horizon,
-            "play": stated.play,
+            "play": description.play,
             **{name: getattr(rules, name, None) for name in (*details, "flow_steps")},
             "tokenizer": tokenizer or (None if self.problems else "PaliGemma's, fetched on loading"),
             "tensors": self.tensors and len(self.tensors),
@@ -119,37 +120,37 @@ class Survey:
             Feature(name, scale.mode, len(scale.centre), [Path(stats).expanduser()] if stats else [])
             for name, scale in (("state", rules.state), ("actions", rules.actions))
         )
-        self.stated = Stated(state, actions, rules.cameras, play=rules.play)
+        self.description = Description(state, actions, rules.cameras, play=rules.play)
         if stats is not None:
             rules = replace(rules, state=state.normalizer("openpi"), actions=actions.normalizer("openpi"))
         self.conventions = rules
 
     def _foreign(self, preset: Preset | None, stats: Location | None, config: Config) -> None:
-        stated = self.stated
+        description = self.description
         if preset is not None:
-            stated.apply(preset)
+            description.apply(preset)
             self.config = replace(config, horizon=preset.horizon or config.horizon)
-            stated.play = stated.play and min(stated.play, self.config.horizon)
+            description.play = description.play and min(description.play, self.config.horizon)
             if not (preset.horizon or self.other_robot or self.source.json(self.source.config)):
                 self.problems.append(
                     "With no config.json, the chunk's length is unknown. Pass a preset with a horizon."
                 )
         elif self.format == "openpi":
-            stated.cameras = presets.OPENPI_CAMERAS
+            description.cameras = presets.OPENPI_CAMERAS
         so_far = len(self.problems)
-        if stated.trainer is None:
+        if description.trainer is None:
             self.problems.append(
-                f"How it was trained is unknown. {stated.doubt} Pass a preset: {', '.join(PRESETS)}."
+                f"How it was trained is unknown. {description.doubt} Pass a preset: {', '.join(PRESETS)}."
             )
         scales: list[Normalizer] = []
-        for feature in (stated.state, stated.actions):
+        for feature in (description.state, description.actions):
             if stats is not None:
                 feature.files = [Path(stats).expanduser()]
             with self._noting():
-                scales.append(feature.normalizer(stated.trainer or "openpi"))
+                scales.append(feature.normalizer(description.trainer or "openpi"))
                 feature.dims = len(scales[-1].centre)
-        if stated.trainer is not None and len(scales) == 2:
-            self.conventions = stated.conventions(*scales)
+        if description.trainer is not None and len(scales) == 2:
+            self.conventions = description.conventions(*scales)
         if self.other_robot:
-            stated.cameras = stated.cameras or presets.OPENPI_CAMERAS
+            description.cameras = description.cameras or presets.OPENPI_CAMERAS
             del self.problems[so_far:]

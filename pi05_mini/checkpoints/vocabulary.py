@@ -6,8 +6,9 @@ from pathlib import Path
 import huggingface_hub
 import torch
 
-from pi05_mini.checkpoints.files import TOKENIZERS, Location, Source
+from pi05_mini.checkpoints.source import TOKENIZERS, Source
 from pi05_mini.errors import CheckpointError
+from pi05_mini.files import Location
 from pi05_mini.inputs.tokenizer import Tokenizer, read_tokenizer
 from pi05_mini.model import Config
 

@@ -6,13 +6,13 @@ from collections.abc import Mapping
 import numpy as np
 import torch
 
-from pi05_mini.checkpoints.files import Source
 from pi05_mini.checkpoints.headers import DTYPES, Stored, skeleton
+from pi05_mini.checkpoints.source import Source
 from pi05_mini.errors import InputError
 from pi05_mini.model import Config, Pi05
 from pi05_mini.model.layers import Linear
 from pi05_mini.runtime import fast
-from pi05_mini.runtime.products import WideGemma, WideLinear
+from pi05_mini.runtime.fast.products import WideGemma, WideLinear
 
 # Small or touchy parts stay in float32 beside 16-bit matrices, as in openpi's PyTorch port.
 ALWAYS_FLOAT32 = ("norm", "vision.patch", "vision.position", "expert.time_", "expert.action_")

@@ -34,10 +34,9 @@ def run(args: argparse.Namespace) -> None:
 
     from pi05_mini import bench
     from pi05_mini.bench import everyday, models, timing
-    from pi05_mini.checkpoints.files import write_json
     from pi05_mini.checkpoints.weights import placement
-    from pi05_mini.drafts import replacing
     from pi05_mini.errors import InputError
+    from pi05_mini.files import write_json
     from pi05_mini.model import Config
 
     device, dtype = placement(args.device, args.dtype, large=True)
@@ -61,6 +60,5 @@ def run(args: argparse.Namespace) -> None:
                 rounded = value if isinstance(value, str) else float(f"{value:.4g}")
                 tables.setdefault(table, {})[label] = {"value": rounded, "unit": unit}
                 found["tables"] |= tables
-                with replacing(args.out) as draft:
-                    write_json(draft, found)
+                write_json(args.out, found)
     print(bench.markdown(found))

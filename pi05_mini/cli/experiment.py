@@ -4,7 +4,6 @@ import argparse
 from pathlib import Path
 
 from pi05_mini import cli
-from pi05_mini.drafts import replacing
 from pi05_mini.experiments import NAMES
 
 
@@ -19,13 +18,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    import json
     import multiprocessing
     from concurrent.futures import ProcessPoolExecutor
     from importlib import import_module
     from itertools import product
 
     from pi05_mini.experiments.variants import Runs, prepare
+    from pi05_mini.files import write_json
 
     experiment, runs = import_module(f"pi05_mini.experiments.{args.name}"), Runs(args.runs, args.bfloat16)
     out = args.out or args.runs / f"{args.name}.json"
@@ -37,6 +36,5 @@ def run(args: argparse.Namespace) -> None:
         ]:
             job.result()
     command = f"pi05-mini experiment {args.name}" + " --bfloat16" * args.bfloat16
-    with replacing(out) as draft:
-        draft.write_text(json.dumps({"command": command} | experiment.measure(runs)) + "\n", encoding="utf-8")
+    write_json(out, {"command": command} | experiment.measure(runs), indent=None)
     print(f"Wrote {out}.")

@@ -58,10 +58,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from pi05_mini.checkpoints.files import refuse_filled
     from pi05_mini.datasets import Dataset
+    from pi05_mini.files import refuse_filled
     from pi05_mini.training.finetune import Finetune, Options
-    from pi05_mini.training.processes import together
+    from pi05_mini.training.processes import process_group
 
     args.cameras = dict(args.camera)
     if len(args.cameras) < len(args.camera):
@@ -69,7 +69,7 @@ def run(args: argparse.Namespace) -> None:
     options = Options(**{field.name: getattr(args, field.name) for field in fields(Options)})
     if args.out:
         refuse_filled(Path(args.out).expanduser())
-    with together(args.device) as first:
+    with process_group(args.device) as first:
         dataset = Dataset(args.data, args.data_revision)
         job = Finetune(
             args.source,

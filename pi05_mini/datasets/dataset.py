@@ -12,10 +12,10 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from pi05_mini.checkpoints.files import Location, reading
 from pi05_mini.datasets.layout import LANGUAGE, Layout, locate
 from pi05_mini.datasets.pictures import Videos, stored_picture
 from pi05_mini.errors import InputError
+from pi05_mini.files import Location, reading
 
 ROWS_AT_ONCE = 2048
 UNLABELLED = -1

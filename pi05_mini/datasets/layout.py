@@ -10,8 +10,8 @@ import huggingface_hub
 import numpy as np
 import pyarrow.parquet as pq
 
-from pi05_mini.checkpoints.files import Location, asking_hub, is_hub_name, leads_outside, read_json, reading
 from pi05_mini.errors import InputError
+from pi05_mini.files import Location, asking_hub, is_hub_name, leads_outside, read_json, reading
 from pi05_mini.inputs.conventions import IMAGE_PREFIX
 
 VERSIONS = ("v2.0", "v2.1", "v3.0")

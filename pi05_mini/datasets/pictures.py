@@ -18,8 +18,8 @@ from filelock import FileLock
 from numpy.typing import NDArray
 from PIL import Image
 
-from pi05_mini.checkpoints.files import reading
 from pi05_mini.errors import InputError
+from pi05_mini.files import reading, replacing
 from pi05_mini.inputs.images import rgb
 
 OPEN_VIDEOS = 24  # opening a long video costs far more than decoding a frame of it
@@ -83,12 +83,10 @@ def _unpacked(path: Path, camera: str) -> Path:
         with FileLock(copy.with_suffix(".lock")):
             if not copy.exists():
                 with (
+                    replacing(copy) as draft,
                     pq.ParquetFile(path, buffer_size=2**20, pre_buffer=False) as file,
-                    pa.ipc.new_file(
-                        str(copy.with_suffix(".draft")), pa.schema([file.schema_arrow.field(camera)])
-                    ) as out,
+                    pa.ipc.new_file(str(draft), pa.schema([file.schema_arrow.field(camera)])) as out,
                 ):
                     for batch in file.iter_batches(1, columns=[camera], use_threads=False):
                         out.write_batch(batch)
-                copy.with_suffix(".draft").replace(copy)
     return copy

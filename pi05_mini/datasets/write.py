@@ -13,9 +13,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from pi05_mini.checkpoints.files import Location, new_folder, write_json
 from pi05_mini.datasets.layout import LANGUAGE
 from pi05_mini.errors import InputError
+from pi05_mini.files import Location, new_folder, write_json
 
 FILE = "chunk-{chunk_index:03d}/file-{file_index:03d}"
 DATA, VIDEO = f"data/{FILE}.parquet", f"videos/{{video_key}}/{FILE}.mp4"

@@ -14,7 +14,7 @@ from pi05_mini.kitchen.scenes import SMALL
 from pi05_mini.kitchen.things import COLOURS, KINDS, WEB_ONLY
 from pi05_mini.kitchen.world import Scene
 from pi05_mini.policy import Policy
-from pi05_mini.training.trainer import generator
+from pi05_mini.seeds import evaluation_generator
 
 VARIANTS = ("full", "insulated", "flow_only", "flow_and_fast", "no_web", "no_subtasks")
 SEEDS = (0, 1, 2)
@@ -46,7 +46,7 @@ def measure(runs: Runs) -> dict[str, Any]:
         skipped += ["named_object", "web_objects"] * (not mixture.commands)
         rates = {
             name: pooled(
-                torch.stack([test(p, generator(evaluate.TEST, seed)) for seed, p in enumerate(policies)])
+                torch.stack([test(p, evaluation_generator(seed)) for seed, p in enumerate(policies)])
             )
             for name, test in TESTS.items()
             if name not in skipped

@@ -13,7 +13,7 @@ from pi05_mini.kitchen.scenes import SEEN_PAIRS, Pair
 from pi05_mini.kitchen.things import COLOURS, DISHES, HELD_OUT
 from pi05_mini.kitchen.world import Scene
 from pi05_mini.policy import Policy
-from pi05_mini.training.trainer import generator
+from pi05_mini.seeds import evaluation_generator
 
 VARIANTS = ("full", "vectors")
 PAIRS = list(product(COLOURS, DISHES))
@@ -63,7 +63,7 @@ def grids(policies: list[Policy]) -> dict[str, Any]:
         passed = {
             pair: torch.stack(
                 [
-                    test(policy, pair, EPISODES // len(policies), generator(evaluate.TEST, seed, i))
+                    test(policy, pair, EPISODES // len(policies), evaluation_generator(seed, i))
                     for seed, policy in enumerate(policies)
                 ]
             )

@@ -12,7 +12,7 @@ from pi05_mini.kitchen.evaluate import Outcome
 from pi05_mini.kitchen.things import UNSEEN_COUNTERS
 from pi05_mini.kitchen.world import Scene
 from pi05_mini.policy import Policy
-from pi05_mini.training.trainer import generator
+from pi05_mini.seeds import evaluation_generator
 
 VARIANTS = SEEDS = ()
 KITCHENS = {
@@ -27,7 +27,7 @@ def swaps(policy: Policy, scene: Scene, goal: Tensor, task: str) -> list[Outcome
     """One episode thrice, from the same noise: the policy alone, the teacher planning, the teacher moving."""
 
     def mover() -> evaluate.Mover:
-        return evaluate.policy_mover(policy, [task], generator(evaluate.TEST, 0))
+        return evaluate.policy_mover(policy, [task], evaluation_generator(0))
 
     planner = evaluate.policy_planner(policy, [task])
     teams = [(planner, mover()), (evaluate.teacher_planner(goal), mover()), (planner, evaluate.teacher_mover)]
@@ -48,7 +48,7 @@ def restore(case: dict[str, Any]) -> tuple[Scene, Tensor, str]:
 def measure(runs: Runs) -> dict[str, Any]:
     policy, found = pi05_mini.load("kitchen"), {}
     for name, (kitchen, count) in KITCHENS.items():
-        rng = generator(evaluate.TEST, 2)
+        rng = evaluation_generator(2)
         scene, goal, tasks = evaluate.chores(kitchen, count, rng)
         plan, move = evaluate.policy_planner(policy, tasks), evaluate.policy_mover(policy, tasks, rng)
         passed = evaluate.succeeded(evaluate.episodes(scene, plan, move), goal)

@@ -12,8 +12,8 @@ from pi05_mini.errors import CheckpointError
 from pi05_mini.experiments.variants import Runs
 from pi05_mini.kitchen import evaluate, language, scenes, table
 from pi05_mini.policy import Policy
+from pi05_mini.seeds import evaluation_generator
 from pi05_mini.training.finetune import SMALL, Finetune, Options
-from pi05_mini.training.trainer import generator
 
 SHORT = Options(steps=800)
 VARIANTS = {  # name: (demonstrations, options)
@@ -52,13 +52,13 @@ def prepare(runs: Runs, variant: str, seed: int) -> None:
 
 def tests(policy: Policy) -> dict[str, Any]:
     design: Any = "replace" if table.plans(policy) else "flat"
-    old = evaluate.success(policy, scenes.FULL, FEWER, generator(evaluate.TEST, 0), design)
+    old = evaluate.success(policy, scenes.FULL, FEWER, evaluation_generator(0), design)
     return {"table": table.rates(policy, EPISODES)["success"], "old_chores": evaluate.rate(old)}
 
 
 def first_episode(policy: Policy) -> dict[str, Any]:
-    """In the scene `table.reset(1, generator(TEST, 0))`."""
-    rng = generator(evaluate.TEST, 0)
+    """In the scene `table.reset(1, evaluation_generator(0))`."""
+    rng = evaluation_generator(0)
     passed, outcome = table.attempt(policy, table.reset(1, rng), rng)
     actions = outcome.actions[0].double().round(decimals=4).tolist()
     return {

@@ -11,7 +11,7 @@ from pi05_mini.kitchen import evaluate, language, scenes
 from pi05_mini.kitchen.teacher import ANY
 from pi05_mini.kitchen.things import COUNTERS, KINDS, PLACES
 from pi05_mini.policy import Policy
-from pi05_mini.training.trainer import generator
+from pi05_mini.seeds import evaluation_generator
 
 VARIANTS = ("full", "varied")
 SEEDS = (0, 1)
@@ -24,7 +24,7 @@ def attempt(policies: list[Policy], goal: tuple[int, int, int], wording: str, co
     """Three things, one of them a mug, in the same places whatever the wording or the counter."""
     count, passed = EPISODES // len(policies), []
     for seed, policy in enumerate(policies):
-        rng, tasks = generator(evaluate.TEST, seed), [wording] * count
+        rng, tasks = evaluation_generator(seed), [wording] * count
         scene = scenes.reset(scenes.Kitchen(counters=(counter,)), count, rng)
         scene = evaluate.with_first(scene, [pair for pair in scenes.SEEN_PAIRS if pair[1] == "mug"], rng)
         plan, move = evaluate.policy_planner(policy, tasks), evaluate.policy_mover(policy, tasks, rng)

@@ -15,8 +15,9 @@ from pi05_mini.kitchen.recipes import QUICK, Recipe
 from pi05_mini.kitchen.teacher import ANY
 from pi05_mini.kitchen.things import COLOURS, DISHES, PLACES, SEEN_COUNTERS
 from pi05_mini.policy import Policy
+from pi05_mini.seeds import evaluation_generator
 from pi05_mini.training import run
-from pi05_mini.training.trainer import Record, generator
+from pi05_mini.training.trainer import Record
 
 FULL = QUICK.with_settings(steps=2400)
 ONLY_ACTIONS = Shares(actions=64, subtasks=0, corrections=0, web=0)
@@ -65,7 +66,7 @@ def train(recipe: Recipe, out: Path) -> None:
 
     def probe(history: list[Record]) -> None:
         if len(history) % (recipe.settings.steps // 10) == 0:
-            rng = generator(evaluate.TEST, 1)
+            rng = evaluation_generator(1)
             grasped = evaluate.grasps_first(policy, scenes.reset(scenes.SMALL, 128, rng), rng)
             history[-1]["named_object"] = grasped.float().mean().item()
 

@@ -23,6 +23,14 @@ def finger_offset(opening: Tensor) -> Tensor:
     return 0.016 + 0.1 * opening.sqrt()
 
 
+def pose(scene: Scene) -> Tensor:
+    """All that moves, (B, 5 + 3 M): hand, elbow, the fingers' offset, then each thing's x, y, held."""
+    things = torch.cat([scene.position, scene.held[..., None].float()], dim=-1).flatten(1)
+    return torch.cat(
+        [scene.hand, world.elbow(scene.hand), finger_offset(scene.opening)[:, None], things], dim=1
+    )
+
+
 def shrink(images: Sequence[Image.Image], size: int) -> Tensor:
     """(images, 4, size, size) as bytes, with the colours already multiplied by their opacity."""
     small = [

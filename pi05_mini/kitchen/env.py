@@ -5,7 +5,6 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-import torch
 from gymnasium import spaces
 from numpy.typing import NDArray
 
@@ -15,6 +14,7 @@ from pi05_mini.kitchen.evaluate import chores, time_limit
 from pi05_mini.kitchen.robot import KitchenRobot
 from pi05_mini.kitchen.scenes import Kitchen
 from pi05_mini.kitchen.things import CAMERA, HZ, IMAGE_SIZE
+from pi05_mini.seeds import seeded
 
 
 class KitchenEnv(gymnasium.Env[dict[str, Any], NDArray[np.float32]]):
@@ -35,7 +35,7 @@ class KitchenEnv(gymnasium.Env[dict[str, Any], NDArray[np.float32]]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Any], dict[str, Any]]:
         super().reset(seed=seed)
-        rng = torch.Generator().manual_seed(int(self.np_random.integers(2**32)))
+        rng = seeded(int(self.np_random.integers(2**32)))
         scene, self.goal, [self.task] = chores(self.kitchen, 1, rng)
         self.robot, self.steps = KitchenRobot(scene), 0
         return self.observe(), {}

@@ -11,17 +11,15 @@ from pi05_mini.errors import InputError
 from pi05_mini.inputs.prompt import Design, command
 from pi05_mini.kitchen import language, scenes, teacher, world
 from pi05_mini.kitchen.camera import camera
-from pi05_mini.kitchen.examples import chooser
 from pi05_mini.kitchen.scenes import Kitchen, Pair
 from pi05_mini.kitchen.teacher import ANY, DONE
 from pi05_mini.kitchen.things import CAMERA, CHUNK, HELD_OUT
 from pi05_mini.kitchen.world import Scene
 from pi05_mini.model import flow
 from pi05_mini.policy import Policy
-from pi05_mini.training.trainer import generator
+from pi05_mini.seeds import chooser, evaluation_generator
 
 BATCH = 128
-TEST = 2**32  # above every training seed, so that no test scene comes from a training stream
 
 Planner = Callable[[Scene, Tensor], list[str]]  # (scenes, their episode numbers) -> the subtask of each
 Mover = Callable[[Scene, Tensor, list[str]], Tensor]  # (scenes, episode numbers, subtasks) -> chunks
@@ -211,7 +209,7 @@ def evaluate(
     policy: Policy, count: int = 300, seed: int = 0, kitchen: Kitchen | None = None
 ) -> dict[str, Rate]:
     """The four rates that `pi05-mini eval` prints, each over `count` fresh episodes."""
-    kitchen, rng = kitchen or kitchen_of(policy), generator(TEST, seed)
+    kitchen, rng = kitchen or kitchen_of(policy), evaluation_generator(seed)
     passed = {
         "success": success(policy, kitchen, count, rng),
         "named_object": grasps_first(policy, scenes.reset(kitchen, count, rng), rng),

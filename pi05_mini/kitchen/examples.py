@@ -18,6 +18,7 @@ from pi05_mini.kitchen.teacher import ANY
 from pi05_mini.kitchen.things import COLOURS, PLACES, WEB_ONLY
 from pi05_mini.kitchen.world import Scene
 from pi05_mini.policy import Observation, Policy
+from pi05_mini.seeds import chooser, seeded
 from pi05_mini.training.losses import Batch, make_batch
 from pi05_mini.training.trainer import Data
 
@@ -58,11 +59,6 @@ def coordinates(points: Tensor) -> list[str]:
     return [f"{x} {y}" for x, y in state_bins(2 * points - 1).clamp(min=0).tolist()]
 
 
-def chooser(rng: Generator) -> random.Random:
-    """Python's own generator is the quicker one for picking words."""
-    return random.Random(int(torch.randint(2**62, (), generator=rng)))
-
-
 def moments(
     kitchen: Kitchen, count: int, rng: Generator, progress: float, mistakes: float
 ) -> tuple[Scene, Tensor]:
@@ -87,7 +83,7 @@ class Lessons:
     def __init__(self, policy: Policy, kitchen: Kitchen, mixture: Mixture) -> None:
         self.policy, self.kitchen, self.mixture = policy, kitchen, mixture
         self.camera = camera(policy.model.config.image_size)
-        rng = Generator().manual_seed(0)
+        rng = seeded(0)
         scene, goal = moments(scenes.SMALL, 2000, rng, progress=0.4, mistakes=0.1)
         chunks = policy.to_model(teacher.act(scene, teacher.plan(scene, goal)), world.state(scene))
         self.fast = Fast.fit(chunks, FAST_SCALE, FAST_SIZE)

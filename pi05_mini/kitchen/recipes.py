@@ -8,9 +8,9 @@ import torch
 
 from pi05_mini.kitchen import scenes
 from pi05_mini.kitchen.examples import Mixture, curriculum
-from pi05_mini.kitchen.newborn import newborn
 from pi05_mini.kitchen.scenes import Kitchen
 from pi05_mini.kitchen.things import CHUNK, IMAGE_SIZE
+from pi05_mini.kitchen.untrained import untrained_policy
 from pi05_mini.model import Config
 from pi05_mini.policy import Policy
 from pi05_mini.training.trainer import Settings, Trainer
@@ -39,7 +39,7 @@ class Recipe:
 
     def begin(self, device: str | torch.device = "cpu") -> tuple[Policy, Trainer]:
         """An untrained policy, and the trainer that will teach it."""
-        policy = newborn(self.sizes, self.kitchen, self.settings.seed, self.phrases)
+        policy = untrained_policy(self.sizes, self.kitchen, self.settings.seed, self.phrases)
         policy.model.to(device)
         policy.notes = self.notes()
         data = curriculum(policy, self.kitchen, self.mixture, self.settings.steps)

@@ -12,6 +12,7 @@ from pi05_mini.kitchen.camera import camera
 from pi05_mini.kitchen.scenes import Kitchen
 from pi05_mini.kitchen.things import CAMERA
 from pi05_mini.kitchen.world import Scene
+from pi05_mini.seeds import seeded
 
 
 class KitchenRobot:
@@ -27,7 +28,7 @@ class KitchenRobot:
 
     @classmethod
     def random(cls, seed: int = 0, kitchen: Kitchen = scenes.SMALL, record: bool = False) -> "KitchenRobot":
-        return cls(scenes.reset(kitchen, 1, torch.Generator().manual_seed(seed)), record)
+        return cls(scenes.reset(kitchen, 1, seeded(seed)), record)
 
     def observe(self) -> tuple[dict[str, NDArray[np.uint8]], NDArray[np.float32]]:
         return {CAMERA: camera().photos(self.scene)[0]}, world.state(self.scene)[0].numpy()

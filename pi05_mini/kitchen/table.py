@@ -9,8 +9,8 @@ from collections.abc import Iterator
 import torch
 from torch import Generator, Tensor
 
-from pi05_mini.checkpoints.files import Location
 from pi05_mini.datasets.write import Demonstration, write
+from pi05_mini.files import Location
 from pi05_mini.inputs.conventions import IMAGE_PREFIX
 from pi05_mini.kitchen import evaluate, language, scenes, teacher, world
 from pi05_mini.kitchen.camera import camera
@@ -18,7 +18,7 @@ from pi05_mini.kitchen.teacher import DONE
 from pi05_mini.kitchen.things import CAMERA, HZ, KINDS
 from pi05_mini.kitchen.world import Scene
 from pi05_mini.policy import Policy
-from pi05_mini.training.trainer import generator
+from pi05_mini.seeds import evaluation_generator, generator
 
 TASK = "lay the table"
 LAID = ("plate", "mug")  # things 0 and 1 of every scene, in the order in which they are served
@@ -123,5 +123,5 @@ def rates(
 ) -> dict[str, evaluate.Rate]:
     """What `pi05-mini eval --table` prints."""
     evaluate.kitchen_of(policy)
-    rng = generator(evaluate.TEST, seed)
+    rng = evaluation_generator(seed)
     return {"success": evaluate.rate(attempt(policy, reset(count, rng), rng, task, play)[0])}

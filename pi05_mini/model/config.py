@@ -22,6 +22,7 @@ class Config:
     heads: int = 8
     head_size: int = 256
     mlp: int = 16_384
+    separate_head: bool = False  # π0.5 scores words with its embedding table; FineART has a second one
 
     # The action expert. It meets the backbone in attention, so it shares layers, heads and head_size.
     expert_width: int = 1024

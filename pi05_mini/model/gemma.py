@@ -78,14 +78,14 @@ class Block(nn.Module):
         mask: Tensor,  # (B, N, K), over the past's keys and then these tokens' own
         past: KeyValue | None = None,
         time: Tensor | None = None,
-        skip: int = 0,  # this many leading tokens are only read, and get no output
     ) -> tuple[Tensor, KeyValue]:
         y, gate = self.attention_norm(x, time)
-        k, v = rope(self.key(y)[:, None], turn), self.value(y)[:, None]  # (B, 1, N, d)
+        q = rope(split_heads(self.query(y), self.heads), turn)  # (B, h, N, d)
+        k = rope(self.key(y)[:, None], turn)  # (B, 1, N, d)
+        v = self.value(y)[:, None]
         if past is not None:
-            k, v = torch.cat([past[0], k], dim=2), torch.cat([past[1], v], dim=2)  # (B, 1, K, d)
-        x, y, turn, mask = x[:, skip:], y[:, skip:], turn[:, :, skip:], mask[:, skip:]
-        q = rope(split_heads(self.query(y), self.heads), turn)  # (B, h, Q, d)
+            k = torch.cat([past[0], k], dim=2)  # (B, 1, K, d)
+            v = torch.cat([past[1], v], dim=2)
         x = residual(x, self.out(self.attention(q, k, v, mask)), gate)
         y, gate = self.mlp_norm(x, time)
         return residual(x, self.mlp(y), gate), (k, v)
@@ -101,6 +101,7 @@ class Gemma(nn.Module):
             Block(config, config.width, config.mlp, RMSNorm) for _ in range(config.layers)
         )
         self.norm = RMSNorm(config.width)
+        self.head = Linear(config.width, config.vocab_size, bias=False) if config.separate_head else None
 
     def embed(self, tokens: Tensor) -> Tensor:
         """(B, T) -> (B, T, D). Text is scaled by √D; images and actions are not."""
@@ -108,20 +109,17 @@ class Gemma(nn.Module):
 
     def logits(self, hidden: Tensor) -> Tensor:
         """Score every token of the vocabulary with the same table, unscaled: (..., D) -> (..., V)."""
+        if self.head is not None:
+            return self.head(hidden).float()
         return F.linear(hidden.to(self.table.dtype), self.table).float()
 
     def forward(
-        self,
-        x: Tensor,
-        positions: Tensor,
-        mask: Tensor,
-        past: Sequence[KeyValue] | None = None,
-        skip: int = 0,
+        self, x: Tensor, positions: Tensor, mask: Tensor, past: Sequence[KeyValue] | None = None
     ) -> tuple[Tensor, list[KeyValue]]:
-        """Returns the outputs of all but the first `skip` tokens, and each layer's keys and values."""
-        turn, cache = rotation(positions, self.config.head_size), []
+        """Returns every token's output, and each layer's keys and values."""
+        turn = rotation(positions, self.config.head_size)
+        cache = []
         for i, block in enumerate(self.blocks):
-            last = i == self.config.layers - 1  # every earlier layer's outputs become the next one's keys
-            x, key_value = block(x, turn, mask, past[i] if past else None, skip=skip if last else 0)
+            x, key_value = block(x, turn, mask, past[i] if past else None)
             cache.append(key_value)
         return self.norm(x)[0], cache

@@ -4,7 +4,6 @@ One rule sets the precision everywhere: matrix products run in the weights' type
 stream, the norms and the softmax stay in float32.
 """
 
-import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
@@ -29,16 +28,10 @@ class Attention(nn.Module):
 
     def forward(self, q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None = None) -> Tensor:
         """q is (B, h, Q, d); k and v are (B, h or 1, K, d); mask (B, Q, K) is true where q may read k."""
-        batch, heads, queries, size = q.shape
-        # Heads that share their keys are stacked as rows, and go through one matrix product.
-        stacked = (batch, k.shape[1], heads // k.shape[1] * queries)
-        scores = (
-            ((q * size**-0.5).reshape(*stacked, size) @ k.mT).float().view(batch, heads, queries, k.shape[2])
-        )
-        if mask is not None:
-            scores = scores + torch.where(mask, 0.0, BLOCKED)[:, None]
-        weights = self.softmax(scores).to(v.dtype)  # (B, h, Q, K)
-        mixed = (weights.view(*stacked, k.shape[2]) @ v).view(q.shape)
+        scores = ((q / q.shape[-1] ** 0.5) @ k.mT).float()  # (B, h, Q, K)
+        scores = scores if mask is None else scores.masked_fill(~mask[:, None], BLOCKED)
+        weights = self.softmax(scores)
+        mixed = weights.to(v.dtype) @ v  # (B, h, Q, d)
         return mixed.transpose(1, 2).flatten(2)  # heads side by side: (B, Q, h·d)
 
 

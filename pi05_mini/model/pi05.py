@@ -50,6 +50,17 @@ class Pi05(nn.Module):
         patches = self.projector(self.vision(images.flatten(0, 1))).float()
         return patches.reshape(images.shape[0], -1, self.config.width)
 
+    def embed_prefix(
+        self, images: Tensor, image_mask: Tensor, tokens: Tensor, token_mask: Tensor, answer: Tensor | None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """Pictures and text as one row (B, N, D), with flags (B, N) for the real tokens and the answer's."""
+        x = torch.cat([self.embed_images(images), self.backbone.embed(tokens)], dim=1)
+        seen = image_mask[:, :, None].expand(-1, -1, self.config.patches).flatten(1)
+        real = torch.cat([seen, token_mask], dim=1)
+        answer = torch.zeros_like(token_mask) if answer is None else answer
+        causal = torch.cat([torch.zeros_like(seen), answer], dim=1)
+        return x, real, causal
+
     def read(
         self,
         images: Tensor,
@@ -63,14 +74,9 @@ class Pi05(nn.Module):
         In training, `answer` (B, T) flags the text that the model should have written itself, such as
         a subtask or FAST tokens. It is read causally and hidden from the expert (paper, appendix E).
         """
-        x = torch.cat([self.embed_images(images), self.backbone.embed(tokens)], dim=1)  # (B, N, D)
-        seen = image_mask[:, :, None].expand(-1, -1, self.config.patches).flatten(1)
-        real = torch.cat([seen, token_mask], dim=1)
-        causal = torch.cat(
-            [torch.zeros_like(seen), torch.zeros_like(token_mask) if answer is None else answer], 1
-        )
-        hidden, cache = self.backbone(x, positions(real), block_mask(real, causal), skip=seen.shape[1])
-        return Prefix(cache, real & ~causal, hidden)
+        x, real, causal = self.embed_prefix(images, image_mask, tokens, token_mask, answer)
+        hidden, cache = self.backbone(x, positions(real), block_mask(real, causal))
+        return Prefix(cache, real & ~causal, hidden[:, -tokens.shape[1] :])
 
     def extend(self, prefix: Prefix, token: Tensor) -> Prefix:
         """Read one more token, (B,). Earlier tokens cannot see it, so their keys and values still hold."""

@@ -17,8 +17,6 @@ def capture(model: nn.Module, *patterns: str, inputs: bool = False) -> Iterator[
     >>> with capture(model, "backbone.*.softmax") as seen:
     ...     model.read(images, image_mask, tokens, token_mask)
     >>> seen["backbone.blocks.0.attention.softmax"][0]  # the first layer's attention map, (B, h, Q, K)
-
-    The backbone's last layer computes rows for text tokens only: nothing would read the images' rows.
     """
     seen: dict[str, list[Tensor]] = defaultdict(list)
 

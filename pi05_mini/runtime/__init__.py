@@ -1,1 +1,1 @@
-"""What is applied to a policy from outside, such as its export to a web page."""
+"""What is applied to a model from outside: the fast path, the driver of live figures, and the server."""

@@ -7,8 +7,8 @@ import torch
 
 from pi05_mini.datasets import Dataset
 from pi05_mini.policy import Observation, Policy
+from pi05_mini.seeds import generator
 from pi05_mini.training.losses import Batch, make_batch
-from pi05_mini.training.trainer import generator
 
 # With subtask labels, examples take turns: two chunks under the subtask, the subtask itself as text, and a
 # chunk under the task alone, so that the policy also runs with no planner.

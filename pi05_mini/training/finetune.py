@@ -10,17 +10,17 @@ import numpy as np
 import torch
 
 from pi05_mini.checkpoints import Survey, load_model, locate
-from pi05_mini.checkpoints.files import Location
 from pi05_mini.checkpoints.headers import skeleton
 from pi05_mini.checkpoints.vocabulary import paligemma_tokenizer
 from pi05_mini.checkpoints.weights import Device, is_large, placement
 from pi05_mini.datasets import Dataset
 from pi05_mini.errors import InputError
+from pi05_mini.files import Location
 from pi05_mini.inputs.conventions import Conventions
 from pi05_mini.inputs.images import Resize
 from pi05_mini.inputs.prompt import check_prompt
 from pi05_mini.policy import Observation, Policy
-from pi05_mini.training import fit, modes, run
+from pi05_mini.training import compatibility, modes, run
 from pi05_mini.training.feed import Feed
 from pi05_mini.training.modes import Mode
 from pi05_mini.training.trainer import Record, Settings, Trainer
@@ -105,9 +105,9 @@ class Finetune:
         self.options = options = options.completed(self.large)
         # The frozen backbone of expert mode cannot learn to plan, so there the chunks follow the task.
         self.subtasks = bool(options.subtasks and dataset.labelled and options.mode != "expert")
-        self.cameras = fit.match_cameras(dataset, survey.stated.cameras, options.cameras)
+        self.cameras = compatibility.match_cameras(dataset, survey.description.cameras, options.cameras)
         self.warnings = [
-            f"The dataset's camera {fit.short(name)} is not used."
+            f"The dataset's camera {compatibility.short(name)} is not used."
             for name in dataset.cameras
             if name not in self.cameras
         ]
@@ -131,13 +131,13 @@ class Finetune:
             self.survey.conventions,
             self.config.horizon,
         )
-        alike, notes = fit.mismatches(dataset, known, horizon) if known else (False, [])
+        alike, notes = compatibility.mismatches(dataset, known, horizon) if known else (False, [])
         relative = known.relative if known and alike else ()
         if options.relative is not None:
-            relative = fit.dimensions(dataset, options.relative)
-        self.warnings += notes + fit.already_relative(dataset, relative)
-        state = fit.quantiles(dataset, "state", (), horizon, self.warnings)
-        actions = fit.quantiles(dataset, "action", relative, horizon, self.warnings)
+            relative = compatibility.dimensions(dataset, options.relative)
+        self.warnings += notes + compatibility.already_relative(dataset, relative)
+        state = compatibility.quantiles(dataset, "state", (), horizon, self.warnings)
+        actions = compatibility.quantiles(dataset, "action", relative, horizon, self.warnings)
         if options.stats == "checkpoint":
             if not (known and alike and relative == known.relative):
                 reason = " ".join(notes) if not alike else "They are for other relative dimensions."
@@ -148,16 +148,19 @@ class Finetune:
             known = Conventions(("",), state, actions, resize="torch", planner="experimental")
         assert known
         play = options.play or (
-            self.survey.stated.play if options.stats == "checkpoint" and not options.horizon else None
+            self.survey.description.play if options.stats == "checkpoint" and not options.horizon else None
         )
         if (play or 0) > horizon:
             raise InputError(f"A chunk has {horizon} actions, so {play} cannot be played from it.")
         return replace(
             known,
             cameras=tuple(
-                slot if fit.short(slot) == fit.short(name) else name for name, slot in self.cameras.items()
+                slot if compatibility.short(slot) == compatibility.short(name) else name
+                for name, slot in self.cameras.items()
             ),
-            aliases={name: slot for name, slot in self.cameras.items() if name != slot == fit.short(name)},
+            aliases={
+                name: slot for name, slot in self.cameras.items() if name != slot == compatibility.short(name)
+            },
             state=state,
             actions=actions,
             relative=relative,
@@ -190,7 +193,9 @@ class Finetune:
         names, labels = dataset.names, f"on {dataset.labelled / len(dataset):.0%} of the frames"
         return {
             "data": f"{len(dataset.episodes):,} episodes, {len(dataset):,} frames at {dataset.fps:g} Hz",
-            "cameras": ", ".join(f"{fit.short(a)} as {fit.short(b)}" for a, b in self.cameras.items()),
+            "cameras": ", ".join(
+                f"{compatibility.short(a)} as {compatibility.short(b)}" for a, b in self.cameras.items()
+            ),
             "state": ", ".join(names["state"]),
             "actions": ", ".join(
                 name + " (relative)" * (i in rules.relative) for i, name in enumerate(names["action"])

@@ -9,6 +9,7 @@ from torch.utils.checkpoint import checkpoint
 
 from pi05_mini.errors import InputError
 from pi05_mini.model import Pi05
+from pi05_mini.seeds import global_seed
 
 Mode = Literal["expert", "lora", "full"]
 
@@ -47,8 +48,7 @@ def _add_adapters(model: Pi05, rank: int, seed: int) -> None:
     config = peft.LoraConfig(r=rank, lora_alpha=rank, target_modules=targets)
     # Told which layer to use, peft does not look for torchao, whose old version on Colab it refuses.
     config._register_custom_module({nn.Linear: peft.tuners.lora.Linear})
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)  # every process must start from the same adapters
+    with global_seed(seed):  # every process must start from the same adapters
         peft.inject_adapter_in_model(config, model)
     model.expert.requires_grad_(True)  # peft has frozen all but its own
     for parameter in model.parameters():

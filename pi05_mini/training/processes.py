@@ -12,7 +12,7 @@ PATIENCE = timedelta(hours=1)  # the others wait while the first process downloa
 
 
 @contextmanager
-def together(device: str | None = None) -> Iterator[bool]:
+def process_group(device: str | None = None) -> Iterator[bool]:
     """Yields whether this process is the first. Inside, "cuda" means the GPU that is this process's own."""
     if int(os.environ.get("WORLD_SIZE", 1)) == 1:
         yield True

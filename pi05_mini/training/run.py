@@ -13,8 +13,8 @@ import torch
 from filelock import FileLock, Timeout
 from tqdm.auto import tqdm
 
-from pi05_mini.checkpoints.files import refuse_filled
 from pi05_mini.errors import CheckpointError
+from pi05_mini.files import refuse_filled
 from pi05_mini.policy import Policy
 from pi05_mini.training.processes import from_first
 from pi05_mini.training.trainer import Record, Trainer

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-import numpy as np
 import torch
 import torch.distributed as dist
 from safetensors import safe_open
@@ -15,6 +14,7 @@ from safetensors.torch import save_file
 
 from pi05_mini.errors import Error, InputError
 from pi05_mini.model import Pi05
+from pi05_mini.seeds import generator
 from pi05_mini.training.losses import Batch, losses
 from pi05_mini.training.muon import Muon
 
@@ -42,11 +42,6 @@ class Settings:
         rising = (step + 1) / max(1, self.warmup * self.steps)
         falling = (self.steps - step) / max(1, self.cooldown * self.steps)
         return self.rate * min(1, rising, falling)
-
-
-def generator(*keys: int) -> torch.Generator:
-    """A stream of random numbers of its own for each combination of keys."""
-    return torch.Generator().manual_seed(int(np.random.SeedSequence(keys).generate_state(1)[0]))
 
 
 class Trainer:

@@ -5,8 +5,10 @@ import { transcript } from "./lib/transcript.js";
 
 const LEVELS = ["planner", "motion"];
 const REASONS = {
-  planner: "With the teacher planning, the same motion succeeds. With the teacher moving, the same planner fails.",
-  motion: "With the teacher moving, the same planner succeeds. With the teacher planning, the same motion fails.",
+  planner:
+    "With the teacher planning, the same motion succeeds. With the teacher moving, the same planner fails.",
+  motion:
+    "With the teacher moving, the same planner succeeds. With the teacher planning, the same motion fails.",
 };
 
 export default function draw(figure) {
@@ -20,7 +22,13 @@ export default function draw(figure) {
     controls(choice(figure, "case", { label: "Failure", options: data.cases.map((_, i) => String(i + 1)) })),
     view.element,
     time,
-    controls(choice(figure, "guess", { label: "Who failed?", options: ["The planner", "The motion"], values: LEVELS })),
+    controls(
+      choice(figure, "guess", {
+        label: "Who failed?",
+        options: ["The planner", "The motion"],
+        values: LEVELS,
+      }),
+    ),
     note,
     swap,
   );

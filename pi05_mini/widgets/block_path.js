@@ -26,11 +26,26 @@ function diagram(vectors, sizes, step) {
     const [x, y] = [onStream(stage) ? STREAM : BRANCH, level(stage)];
     return [
       svg("circle", { class: stage === step ? "node here" : "node", cx: x, cy: y, r: 9 }),
-      name === "Add" && svg("path", { class: stage === step ? "plus here" : "plus", d: `M${x - 5} ${y}h10M${x} ${y - 5}v10` }),
+      name === "Add" &&
+        svg("path", {
+          class: stage === step ? "plus here" : "plus",
+          d: `M${x - 5} ${y}h10M${x} ${y - 5}v10`,
+        }),
       svg("text", { x: 58, y: y - 2, "font-weight": stage === step ? 700 : 400, "font-size": 14 }, name),
       stage <= step && [
-        svg("text", { x: 58, y: y + 13, fill: "var(--muted)", "font-size": 12 }, `size ${fixed(sizes[stage], 1)}`),
-        vectorBars(vectors[stage], { x: BARS, y: y - 25, width: 320 - BARS, height: 50, max, colour: onStream(stage) ? "subtask" : "padding" }),
+        svg(
+          "text",
+          { x: 58, y: y + 13, fill: "var(--muted)", "font-size": 12 },
+          `size ${fixed(sizes[stage], 1)}`,
+        ),
+        vectorBars(vectors[stage], {
+          x: BARS,
+          y: y - 25,
+          width: 320 - BARS,
+          height: 50,
+          max,
+          colour: onStream(stage) ? "subtask" : "padding",
+        }),
       ],
     ];
   };
@@ -52,22 +67,45 @@ function guesses(words, chances, step) {
       const y = top + 22 + 21 * j;
       return [
         svg("text", { x: 64, y, "text-anchor": "end" }, word),
-        svg("rect", { x: 72, y: y - 12, width: 205 * chances[i][j], height: 15, rx: 2, fill: "var(--subtask)" }),
+        svg("rect", {
+          x: 72,
+          y: y - 12,
+          width: 205 * chances[i][j],
+          height: 15,
+          rx: 2,
+          fill: "var(--subtask)",
+        }),
         svg("text", { x: 78 + 205 * chances[i][j], y, fill: "var(--muted)" }, percent(chances[i][j])),
       ];
     };
-    return [svg("text", { class: "heading", x: 0, y: top, fill: "var(--muted)" }, title), 3 * i <= step && words[i].map(bar)];
+    return [
+      svg("text", { class: "heading", x: 0, y: top, fill: "var(--muted)" }, title),
+      3 * i <= step && words[i].map(bar),
+    ];
   };
   const titles = ["Next token, guessed from the input", "… after attention", "… after the MLP"];
-  return drawing(320, level(6) + 28, `The best guess so far is “${words[Math.floor(step / 3)][0]}”`, titles.map(group));
+  return drawing(
+    320,
+    level(6) + 28,
+    `The best guess so far is “${words[Math.floor(step / 3)][0]}”`,
+    titles.map(group),
+  );
 }
 
 export default function draw(figure) {
   const { root, data, state, watch } = figure;
-  const [panels, note] = [html("div", { class: "panels" }), html("p", { class: "note", "aria-live": "polite" })];
+  const [panels, note] = [
+    html("div", { class: "panels" }),
+    html("p", { class: "note", "aria-live": "polite" }),
+  ];
   root.append(
     controls(
-      stepper(figure, "step", { label: "Step", count: STAGES.length, interval: 1600, format: (i) => STAGES[i] }),
+      stepper(figure, "step", {
+        label: "Step",
+        count: STAGES.length,
+        interval: 1600,
+        format: (i) => STAGES[i],
+      }),
       choice(figure, "block", { label: "Block", options: data.path.map((_, i) => i + 1) }),
     ),
     html("div", { class: "story" }, html("img", { src: data.photo, alt: "What the policy sees" }), note),
@@ -75,7 +113,11 @@ export default function draw(figure) {
   );
   watch(() => {
     const { block, step } = state;
-    fill(panels, diagram(data.path[block], data.sizes[block], step), guesses(data.guesses[block], data.chances[block], step));
+    fill(
+      panels,
+      diagram(data.path[block], data.sizes[block], step),
+      guesses(data.guesses[block], data.chances[block], step),
+    );
     fill(note, html("b", {}, `“${data.word}” in block ${block + 1}. `), NOTES[step]);
   });
 }

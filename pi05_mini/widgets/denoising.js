@@ -13,7 +13,11 @@ export default function draw(figure) {
   );
   view.show(frameOf(data.film));
   watch(() => {
-    fill(view.overlay, trail(data.path[steps], { colour: "#272c34", width: 1.2 }), beads(data.path[state.step]));
+    fill(
+      view.overlay,
+      trail(data.path[steps], { colour: "#272c34", width: 1.2 }),
+      beads(data.path[state.step]),
+    );
     fill(numbers, columns(data.path[state.step], { margin: 0.5 }));
   });
 }

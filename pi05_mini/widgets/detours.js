@@ -19,10 +19,23 @@ function table(title, paths, colour, { radius, shown }) {
     HEIGHT,
     `${title}: paths from the start to the goal, with a vase between them`,
     svg("rect", { width: WIDTH, height: HEIGHT, rx: 8, fill: "var(--panel)" }),
-    svg("circle", { cx, cy, r: UNIT * radius, fill: "var(--image)", "fill-opacity": 0.2, stroke: "var(--image)" }),
+    svg("circle", {
+      cx,
+      cy,
+      r: UNIT * radius,
+      fill: "var(--image)",
+      "fill-opacity": 0.2,
+      stroke: "var(--image)",
+    }),
     svg(
       "g",
-      { fill: "none", stroke: `var(--${colour})`, "stroke-linejoin": "round", "stroke-width": paths.length > 1 ? 1.4 : 3.5, "stroke-opacity": paths.length > 1 ? 0.65 : 1 },
+      {
+        fill: "none",
+        stroke: `var(--${colour})`,
+        "stroke-linejoin": "round",
+        "stroke-width": paths.length > 1 ? 1.4 : 3.5,
+        "stroke-opacity": paths.length > 1 ? 0.65 : 1,
+      },
       paths.map(line),
     ),
     svg("text", { x: cx, y: cy, dy: -10, "text-anchor": "middle" }, "vase"),
@@ -36,13 +49,25 @@ export default function draw(figure) {
   const [drawn, note] = [html("div"), html("p", { class: "note", "aria-live": "polite" })];
   const values = Object.keys(data.runs).map(Number);
   root.append(
-    html("div", { class: "panels" }, html("div", {}, table("The demonstrations", data.shown, "padding", data)), drawn),
+    html(
+      "div",
+      { class: "panels" },
+      html("div", {}, table("The demonstrations", data.shown, "padding", data)),
+      drawn,
+    ),
     note,
     controls(
-      stepper(figure, "frame", { label: data.clock, count: data.ticks.length, interval: 150, format: (i) => data.ticks[i] }),
+      stepper(figure, "frame", {
+        label: data.clock,
+        count: data.ticks.length,
+        interval: 150,
+        format: (i) => data.ticks[i],
+      }),
       values.length > 1 && slider(figure, "steps", { label: "Euler steps", values }),
     ),
   );
-  watch(() => fill(drawn, table("What the network draws", data.runs[state.steps].film[state.frame], "action", data)));
+  watch(() =>
+    fill(drawn, table("What the network draws", data.runs[state.steps].film[state.frame], "action", data)),
+  );
   watch(() => fill(note, data.runs[state.steps].note), ["steps"]);
 }

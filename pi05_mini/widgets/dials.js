@@ -24,7 +24,12 @@ function dials({ pairs, hands }, positions) {
       svg("text", { x: cx, y: 126, "text-anchor": "middle", fill: "var(--muted)" }, `pair ${pair + 1}`),
     ];
   };
-  return drawing(320, 132, "Three dials, each with a hand for the query and one for the key", pairs.map(dial));
+  return drawing(
+    320,
+    132,
+    "Three dials, each with a hand for the query and one for the key",
+    pairs.map(dial),
+  );
 }
 
 /** The places in the row, with the two tokens on theirs, and the score between them. */
@@ -45,7 +50,11 @@ function row({ scores }, [query, key]) {
     range(scores.length).map((i) => svg("circle", { cx: x(i), cy: 44, r: 2.5, fill: "var(--muted)" })),
     marker("q", query, 20),
     marker("k", key, 68),
-    svg("text", { class: "score", x: 160, y: 114, "text-anchor": "middle", "font-size": 20 }, `score ${fixed(scores[query][key])}`),
+    svg(
+      "text",
+      { class: "score", x: 160, y: 114, "text-anchor": "middle", "font-size": 20 },
+      `score ${fixed(scores[query][key])}`,
+    ),
   );
 }
 

@@ -4,7 +4,11 @@ import { beads } from "./lib/draft.js";
 import { frameOf, kitchen, SIZE } from "./lib/kitchen.js";
 import { chips } from "./lib/tokens.js";
 
-const GROUPS = [["Picture", "image"], ["Prompt", "text"], ["Other actions, and itself", "action"]];
+const GROUPS = [
+  ["Picture", "image"],
+  ["Prompt", "text"],
+  ["Other actions, and itself", "action"],
+];
 
 /** A veil over the picture, lifted where the token looks. */
 function veil(shades) {
@@ -26,7 +30,10 @@ function veil(shades) {
 function words(tokens, shades) {
   const row = chips(tokens);
   shades.forEach((shade, i) =>
-    row.children[i].setAttribute("style", `background:color-mix(in srgb,var(--role) ${percent(0.5 * shade)},var(--paper))`),
+    row.children[i].setAttribute(
+      "style",
+      `background:color-mix(in srgb,var(--role) ${percent(0.5 * shade)},var(--paper))`,
+    ),
   );
   return row;
 }
@@ -34,9 +41,21 @@ function words(tokens, shades) {
 function bars(shades, asker) {
   const width = SIZE / shades.length;
   const bar = (shade, i) =>
-    svg("rect", { x: i * width, y: 50 - 48 * shade, width: width - 1, height: 48 * shade + 1, fill: "var(--action)" });
+    svg("rect", {
+      x: i * width,
+      y: 50 - 48 * shade,
+      width: width - 1,
+      height: 48 * shade + 1,
+      fill: "var(--action)",
+    });
   const mark = svg("path", { d: `M${(asker + 0.4) * width} 53l-4 8h8Z`, fill: "var(--ink)" });
-  return drawing(SIZE, 62, "The weight on each action token; a mark shows the one that asks", shades.map(bar), mark);
+  return drawing(
+    SIZE,
+    62,
+    "The weight on each action token; a mark shows the one that asks",
+    shades.map(bar),
+    mark,
+  );
 }
 
 export default function draw(figure) {
@@ -46,7 +65,12 @@ export default function draw(figure) {
   root.append(
     html("div", { class: "panels" }, view.element, side),
     controls(
-      stepper(figure, "step", { label: "Flow time", count: steps, interval: 500, format: (i) => `t = ${fixed(1 - i / steps, 1)}` }),
+      stepper(figure, "step", {
+        label: "Flow time",
+        count: steps,
+        interval: 500,
+        format: (i) => `t = ${fixed(1 - i / steps, 1)}`,
+      }),
       slider(figure, "action", { label: "Action token", max: horizon - 1, format: (i) => String(i + 1) }),
     ),
   );

@@ -10,7 +10,11 @@ function curves({ chunk, names }, { back }) {
   const x = scale([0, chunk[0].length - 1], [LEFT + 6, WIDTH - 2]);
   const line = (values, i, style) => {
     const y = scale([-1.3, 1.3], [(i + 1) * ROW, i * ROW]);
-    return svg("polyline", { points: values.map((v, t) => `${x(t)},${y(v)}`).join(" "), fill: "none", ...style });
+    return svg("polyline", {
+      points: values.map((v, t) => `${x(t)},${y(v)}`).join(" "),
+      fill: "none",
+      ...style,
+    });
   };
   return drawing(
     WIDTH,
@@ -26,7 +30,11 @@ function coefficients({ names }, { whole }) {
   const cell = (WIDTH - LEFT) / whole[0].length;
   const limit = Math.max(1, ...whole.flat().map(Math.abs));
   const one = (i) => (value, k) => {
-    const [x, middle, height] = [LEFT + k * cell, (i + 0.5) * ROW - 8, 16 * Math.sqrt(Math.abs(value) / limit)];
+    const [x, middle, height] = [
+      LEFT + k * cell,
+      (i + 0.5) * ROW - 8,
+      16 * Math.sqrt(Math.abs(value) / limit),
+    ];
     const bar = { x: x + 3, y: value > 0 ? middle - height : middle, width: cell - 6, height: height || 1 };
     const text = { x: x + cell / 2, y: middle + 29, "text-anchor": "middle", "font-size": 12 };
     return [
@@ -35,20 +43,40 @@ function coefficients({ names }, { whole }) {
     ];
   };
   const label = whole.map((row, i) => `${names[i]}: ${row.join(", ")}`).join("; ");
-  return drawing(WIDTH, names.length * ROW, label, names.map(name), whole.map((row, i) => row.map(one(i))));
+  return drawing(
+    WIDTH,
+    names.length * ROW,
+    label,
+    names.map(name),
+    whole.map((row, i) => row.map(one(i))),
+  );
 }
 
 export default function draw(figure) {
   const { root, data, state, watch } = figure;
   const [panels, tokens] = [html("div", { class: "panels" }), html("div")];
   const format = (i) => String(data.stops[i].scale);
-  root.append(controls(slider(figure, "stop", { label: "Scale", max: data.stops.length - 1, format })), panels, tokens);
+  root.append(
+    controls(slider(figure, "stop", { label: "Scale", max: data.stops.length - 1, format })),
+    panels,
+    tokens,
+  );
   watch(() => {
     const stop = data.stops[state.stop];
     fill(
       panels,
-      html("div", {}, title(`The chunk (grey) and its copy, off by ${fixed(stop.error, 3)}`), curves(data, stop)),
-      html("div", {}, title(`Rounded cosines, slowest first: ${stop.kept} are not zero`), coefficients(data, stop)),
+      html(
+        "div",
+        {},
+        title(`The chunk (grey) and its copy, off by ${fixed(stop.error, 3)}`),
+        curves(data, stop),
+      ),
+      html(
+        "div",
+        {},
+        title(`Rounded cosines, slowest first: ${stop.kept} are not zero`),
+        coefficients(data, stop),
+      ),
     );
     fill(
       tokens,

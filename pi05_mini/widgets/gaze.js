@@ -31,7 +31,12 @@ function spotlight(weights) {
 
 function thumbnail(weights) {
   const side = Math.sqrt(weights.length);
-  return drawing(side, side, "", squares(weights, (light) => ({ fill: "var(--image)", opacity: light.toFixed(2) })));
+  return drawing(
+    side,
+    side,
+    "",
+    squares(weights, (light) => ({ fill: "var(--image)", opacity: light.toFixed(2) })),
+  );
 }
 
 /** The prompt's tokens, to pick from. The buttons are rebuilt whenever the reading changes. */
@@ -63,7 +68,8 @@ function follow(figure) {
     const question = { scene: asSeen(state), command: stored?.command ?? state.own };
     const reply = await ask("attend", question).catch((error) => error);
     if (reply instanceof Error) {
-      if (!ask.ready) Object.assign(state, { lifted: null, now: data.scene, command: Math.max(state.command, 0) });
+      if (!ask.ready)
+        Object.assign(state, { lifted: null, now: data.scene, command: Math.max(state.command, 0) });
       state.message = reply.message;
     } else Object.assign(state, { message: "", reading: reply });
     busy = false;
@@ -88,7 +94,12 @@ export default function draw(figure) {
   root.append(
     controls(choice(figure, "command", { label: "Command", options, showLabel: false })),
     prompt(figure),
-    html("div", { class: "panels" }, large, html("div", {}, html("div", { class: "heading" }, "Every layer · head"), heads.element)),
+    html(
+      "div",
+      { class: "panels" },
+      large,
+      html("div", {}, html("div", { class: "heading" }, "Every layer · head"), heads.element),
+    ),
     note,
   );
   if (figure.live) {
@@ -105,6 +116,10 @@ export default function draw(figure) {
     heads.frames.forEach((frame, i) => fill(frame, thumbnail(maps[i])));
     const [layer, head] = names[state.head].split("·");
     const share = maps[state.head].reduce((sum, weight) => sum + weight);
-    fill(note, state.message || `In layer ${layer}, head ${head}, “${pieces[word]}” gives ${percent(share)} of its weight to the picture and ${percent(Math.max(0, 1 - share))} to the prompt.`);
+    fill(
+      note,
+      state.message ||
+        `In layer ${layer}, head ${head}, “${pieces[word]}” gives ${percent(share)} of its weight to the picture and ${percent(Math.max(0, 1 - share))} to the prompt.`,
+    );
   }, ["reading", "word", "head", "message"]);
 }

@@ -6,8 +6,8 @@ import torch
 import traitlets
 
 from pi05_mini.model import Pi05
+from pi05_mini.seeds import generator
 from pi05_mini.training.losses import Batch, losses
-from pi05_mini.training.trainer import generator
 from pi05_mini.widgets.figure import Figure
 
 

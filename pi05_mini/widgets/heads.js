@@ -18,7 +18,15 @@ function join({ words, names, weights, outputs, out }, { word, head }) {
     return [
       label(x + width / 2, 44, name, { fill: "var(--muted)" }),
       label(x + width / 2, 66, found, { "font-size": 15, "font-weight": 600 }),
-      svg("rect", { x: x + 1, y: 78, width: width - 2, height: 64, rx: 3, fill: "none", stroke: `var(--${colour})` }),
+      svg("rect", {
+        x: x + 1,
+        y: 78,
+        width: width - 2,
+        height: 64,
+        rx: 3,
+        fill: "none",
+        stroke: `var(--${colour})`,
+      }),
       vectorBars(outputs[i][word], { x: x + 5, y: 82, width: width - 10, height: 56, max, colour }),
     ];
   };
@@ -27,7 +35,11 @@ function join({ words, names, weights, outputs, out }, { word, head }) {
     WIDTH,
     310,
     `The outputs of ${names.length} heads for “${words[word]}”, joined and projected`,
-    svg("text", { class: "heading", x: 0, y: 14, fill: "var(--muted)" }, `What each head brings “${words[word]}”`),
+    svg(
+      "text",
+      { class: "heading", x: 0, y: 14, fill: "var(--muted)" },
+      `What each head brings “${words[word]}”`,
+    ),
     names.map(column),
     svg("path", { d: `M1 148H${WIDTH - 1}L240 226H80Z`, fill: "var(--panel)", stroke: "var(--rule)" }),
     label(WIDTH / 2, 176, `end to end: ${from} numbers`),
@@ -40,7 +52,10 @@ function join({ words, names, weights, outputs, out }, { word, head }) {
 export default function draw(figure) {
   const { root, data, state, watch } = figure;
   const { words, names, weights } = data;
-  const [panels, note] = [html("div", { class: "panels" }), html("p", { class: "note", "aria-live": "polite" })];
+  const [panels, note] = [
+    html("div", { class: "panels" }),
+    html("p", { class: "note", "aria-live": "polite" }),
+  ];
   root.append(
     tokenPicker(figure, "word", { label: "The word that asks", tokens: words }),
     panels,
@@ -52,6 +67,9 @@ export default function draw(figure) {
     const options = { label: `The weights of the head “${name}”`, rows: words, columns: words, max: 1 };
     fill(panels, heatmap(map, { ...options, selectedRow: state.word }), join(data, state));
     const heaviest = Math.max(...map[state.word]);
-    fill(note, `Each row asks and each column is read. The outlined row's largest weight is ${percent(heaviest)}.`);
+    fill(
+      note,
+      `Each row asks and each column is read. The outlined row's largest weight is ${percent(heaviest)}.`,
+    );
   });
 }

@@ -8,7 +8,14 @@ const LANE = 98;
 
 function lane({ name, targets, looks, waits, verdict }, i, x, { delay, schedule }) {
   const block = (step, steps, y, height, colour, more) =>
-    svg("rect", { x: x(step).toFixed(1), y, width: (x(steps) - x(0)).toFixed(1), height, fill: `var(--${colour})`, ...more });
+    svg("rect", {
+      x: x(step).toFixed(1),
+      y,
+      width: (x(steps) - x(0)).toFixed(1),
+      height,
+      fill: `var(--${colour})`,
+      ...more,
+    });
   const pauses = waits.filter((step) => !waits.includes(step - 1));
   return svg(
     "g",
@@ -18,7 +25,12 @@ function lane({ name, targets, looks, waits, verdict }, i, x, { delay, schedule 
     looks.map((step) => block(step, Math.max(delay, 1), 20, 8, "subtask")),
     block(0, targets.length, 31, 56, "panel"),
     pauses.map((step) => block(step, delay, 31, 56, "padding", { opacity: 0.4 })),
-    graph(targets.map(([, y]) => y), x, scale([0, 1], [32, 86]), { stroke: "var(--action)" }),
+    graph(
+      targets.map(([, y]) => y),
+      x,
+      scale([0, 1], [32, 86]),
+      { stroke: "var(--action)" },
+    ),
   );
 }
 
@@ -35,22 +47,45 @@ const sight = ([x, y]) =>
 export default function draw(figure) {
   const { root, data, state, watch } = figure;
   const [first] = Object.values(data.runs);
-  const steps = Math.max(...Object.values(data.runs).flat().map(({ targets }) => targets.length));
-  const label = "One timeline for each schedule: when the model thinks, when the arm waits, and where the hand is sent.";
+  const steps = Math.max(
+    ...Object.values(data.runs)
+      .flat()
+      .map(({ targets }) => targets.length),
+  );
+  const label =
+    "One timeline for each schedule: when the model thinks, when the arm waits, and where the hand is sent.";
   const view = kitchen(data.art);
-  const { element, lanes, x } = timeline(figure, { steps, hz: data.hz, height: first.length * LANE - 8, label });
+  const { element, lanes, x } = timeline(figure, {
+    steps,
+    hz: data.hz,
+    height: first.length * LANE - 8,
+    label,
+  });
   const key = (colour, text) => html("span", {}, html("i", { style: `background:var(--${colour})` }), text);
   const format = (delay) => `${(1000 * delay) / data.hz} ms`;
   root.append(
     html("div", { class: "panels" }, view.element, element),
-    html("div", { class: "key" }, key("subtask", "top bars: the model thinks"), key("padding", "bands: the arm waits"), key("action", "line: the target's y")),
+    html(
+      "div",
+      { class: "key" },
+      key("subtask", "top bars: the model thinks"),
+      key("padding", "bands: the arm waits"),
+      key("action", "line: the target's y"),
+    ),
     controls(
       slider(figure, "delay", { label: "Latency", values: Object.keys(data.runs).map(Number), format }),
       choice(figure, "schedule", { label: "Watch", options: first.map(({ name }) => name) }),
       scrubber(figure, data, steps + 1),
     ),
   );
-  watch(() => fill(lanes, data.runs[state.delay].map((run, i) => lane(run, i, x, state))), ["delay", "schedule"]);
+  watch(
+    () =>
+      fill(
+        lanes,
+        data.runs[state.delay].map((run, i) => lane(run, i, x, state)),
+      ),
+    ["delay", "schedule"],
+  );
   watch(() => {
     const { film, targets } = data.runs[state.delay][state.schedule];
     view.show(frameOf(film, state.step));

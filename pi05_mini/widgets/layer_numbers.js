@@ -14,14 +14,24 @@ const bytes = (value) => amount(value, ["kB", "MB", "GB"]);
 /** One quantity: its total for a block and for the stack, and how it divides among PARTS. */
 function quantity(name, parts, format, layers) {
   const total = parts.reduce((sum, part) => sum + part);
-  const segment = (part, i) => html("span", { "data-part": i, style: `width:${((100 * part) / total).toFixed(2)}%` });
-  const key = (part, i) => html("span", {}, html("i", { "data-part": i }), `${PARTS[i]} ${percent(part / total)}`);
+  const segment = (part, i) =>
+    html("span", { "data-part": i, style: `width:${((100 * part) / total).toFixed(2)}%` });
+  const key = (part, i) =>
+    html("span", {}, html("i", { "data-part": i }), `${PARTS[i]} ${percent(part / total)}`);
   return html(
     "div",
     {},
     html("div", { class: "heading" }, name),
-    html("p", { class: "note" }, html("b", {}, format(total)), ` a block; ${format(layers * total)} for ${layers} blocks`),
-    parts.length > 1 && [html("div", { class: "bar" }, parts.map(segment)), html("div", { class: "key" }, parts.map(key))],
+    html(
+      "p",
+      { class: "note" },
+      html("b", {}, format(total)),
+      ` a block; ${format(layers * total)} for ${layers} blocks`,
+    ),
+    parts.length > 1 && [
+      html("div", { class: "bar" }, parts.map(segment)),
+      html("div", { class: "key" }, parts.map(key)),
+    ],
   );
 }
 
@@ -32,7 +42,9 @@ export default function draw(figure) {
   root.append(
     results,
     controls(
-      Object.entries(SLIDERS).map(([key, label]) => slider(figure, key, { label, values: data.choices[key], format })),
+      Object.entries(SLIDERS).map(([key, label]) =>
+        slider(figure, key, { label, values: data.choices[key], format }),
+      ),
       button("Back to π0.5's sizes", () => Object.assign(state, data.released)),
     ),
   );
@@ -42,7 +54,12 @@ export default function draw(figure) {
     fill(
       results,
       quantity("Parameters", [mlp, projections], count, data.layers),
-      quantity(`FLOPs to read ${format(state.tokens)} tokens`, [mlpFlops, projectionFlops, mixingFlops], count, data.layers),
+      quantity(
+        `FLOPs to read ${format(state.tokens)} tokens`,
+        [mlpFlops, projectionFlops, mixingFlops],
+        count,
+        data.layers,
+      ),
       quantity("Key/value cache", [cache], bytes, data.layers),
     );
   });

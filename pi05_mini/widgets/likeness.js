@@ -13,7 +13,9 @@ export default function draw(figure) {
   const photo = () => svg("image", { href: data.photo, width: SIZE, height: SIZE });
   const panel = (title, picture) => html("div", {}, html("div", { class: "heading" }, title), picture);
 
-  const targets = range(count).map((i) => svg("rect", { ...square(i), class: "target", "aria-label": place(i) }));
+  const targets = range(count).map((i) =>
+    svg("rect", { ...square(i), class: "target", "aria-label": place(i) }),
+  );
   const veils = range(count).map((i) => svg("rect", { ...square(i), class: "veil" }));
   const marks = range(2).map(() => svg("rect", { class: "mark" }));
   const picker = drawing(SIZE, SIZE, "Patch", photo(), selectable(figure, "patch", targets), marks[0]);
@@ -29,9 +31,15 @@ export default function draw(figure) {
   );
   watch(() => {
     const cosines = data.cosines[state.layer][state.patch];
-    veils.forEach((veil, i) => set(veil, { opacity: Math.min(0.94, Math.max(0, 1.1 - 1.6 * cosines[i])).toFixed(2) }));
+    veils.forEach((veil, i) =>
+      set(veil, { opacity: Math.min(0.94, Math.max(0, 1.1 - 1.6 * cosines[i])).toFixed(2) }),
+    );
     marks.forEach((mark) => set(mark, square(state.patch)));
-    const nearest = range(count).sort((a, b) => cosines[b] - cosines[a]).slice(1, 4);
-    set(answer, { "aria-label": `Most like the patch at ${place(state.patch)}: ${nearest.map(place).join("; ")}.` });
+    const nearest = range(count)
+      .sort((a, b) => cosines[b] - cosines[a])
+      .slice(1, 4);
+    set(answer, {
+      "aria-label": `Most like the patch at ${place(state.patch)}: ${nearest.map(place).join("; ")}.`,
+    });
   });
 }

@@ -32,7 +32,11 @@ function grid({ kinds, mask }, row) {
     const [middle, style] = [at((first + last) / 2), { fill: colour(kind), "font-size": 12, dy: 4 }];
     const [from, to, edge] = [at(first + 0.06), at(last - 0.06), MARGIN - 4];
     return [
-      svg("path", { d: `M${edge} ${from}V${to}M${from} ${edge}H${to}`, stroke: colour(kind), "stroke-width": 2.5 }),
+      svg("path", {
+        d: `M${edge} ${from}V${to}M${from} ${edge}H${to}`,
+        stroke: colour(kind),
+        "stroke-width": 2.5,
+      }),
       svg("text", { ...style, x: MARGIN - 9, y: middle, "text-anchor": "end" }, kind),
       svg("text", { ...style, transform: `translate(${middle} ${MARGIN - 9}) rotate(-90)` }, kind),
     ];
@@ -58,7 +62,11 @@ function explain({ kinds, mask }, row) {
 
 export default function draw(figure) {
   const { root, data, state, watch, live } = figure;
-  const stage = drawing(320, 320, "The attention mask. Each row asks, and its filled cells are what it may read.");
+  const stage = drawing(
+    320,
+    320,
+    "The attention mask. Each row asks, and its filled cells are what it may read.",
+  );
   const note = html("p", { class: "note", "aria-live": "polite" });
   let count;
   const pick = (row) => (state.row = clamp(row, 0, count - 1));
@@ -82,11 +90,16 @@ export default function draw(figure) {
     });
   }
   const sliders = Object.entries(data.most).map(([kind, max]) =>
-    set(slider(figure, kind, { label: capital(kind), min: Number(kind === "image" || kind === "text"), max }), {
-      style: `--kind:${colour(kind)}`,
-    }),
+    set(
+      slider(figure, kind, { label: capital(kind), min: Number(kind === "image" || kind === "text"), max }),
+      {
+        style: `--kind:${colour(kind)}`,
+      },
+    ),
   );
-  root.append(html("div", { class: "panels" }, stage, html("div", { class: "side" }, note, controls(sliders))));
+  root.append(
+    html("div", { class: "panels" }, stage, html("div", { class: "side" }, note, controls(sliders))),
+  );
   watch(() => {
     const table = chosen(data, state);
     count = table.kinds.length;

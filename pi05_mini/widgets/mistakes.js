@@ -2,10 +2,14 @@ import { selectable } from "./lib/controls.js";
 import { drawing, fill, html, percent, set, svg } from "./lib/dom.js";
 
 function row({ name, rate, low, high }) {
-  const span = (kind, from, to) => html("span", { class: kind, style: `left:${100 * from}%;width:${100 * (to - from)}%` });
+  const span = (kind, from, to) =>
+    html("span", { class: kind, style: `left:${100 * from}%;width:${100 * (to - from)}%` });
   return html(
     "div",
-    { class: "trial", "aria-label": `${name}: ${percent(rate)}, interval ${percent(low)} to ${percent(high)}` },
+    {
+      class: "trial",
+      "aria-label": `${name}: ${percent(rate)}, interval ${percent(low)} to ${percent(high)}`,
+    },
     html("span", {}, name),
     html("span", { class: "track" }, span("rate", 0, rate), span("interval", low, high)),
     html("span", { class: "number" }, percent(rate)),
@@ -25,7 +29,11 @@ export default function draw(figure) {
         "div",
         {},
         html("div", { class: "heading" }, `Kitchens cleaned, of ${data.rows[0].episodes}`),
-        html("div", { role: "radiogroup", "aria-label": "Mistake" }, selectable(figure, "mistake", data.rows.map(row))),
+        html(
+          "div",
+          { role: "radiogroup", "aria-label": "Mistake" },
+          selectable(figure, "mistake", data.rows.map(row)),
+        ),
       ),
       html(
         "div",

@@ -11,7 +11,14 @@ const heading = (x, text) => svg("text", { class: "heading", x, y: 14, fill: "va
 function table({ words, scores, weights }, { step, scaled }) {
   const x = scale([Math.min(0, ...scores), Math.max(0, ...scores)], [92, 176]);
   const bar = (from, to, y, kind) =>
-    svg("rect", { class: kind, x: Math.min(from, to), y: y + 5, width: Math.abs(to - from), height: 16, rx: 2 });
+    svg("rect", {
+      class: kind,
+      x: Math.min(from, to),
+      y: y + 5,
+      width: Math.abs(to - from),
+      height: 16,
+      rx: 2,
+    });
   const number = (right, y, text) => svg("text", { x: right, y: y + 18, "text-anchor": "end" }, text);
   const row = (word, j) => {
     const y = TOP + j * ROW;
@@ -24,7 +31,9 @@ function table({ words, scores, weights }, { step, scaled }) {
     ];
   };
   const height = TOP + words.length * ROW;
-  const label = words.map((word, j) => `${word}: score ${fixed(scores[j], 1)}, weight ${percent(weights[j])}`);
+  const label = words.map(
+    (word, j) => `${word}: score ${fixed(scores[j], 1)}, weight ${percent(weights[j])}`,
+  );
   return drawing(
     WIDTH,
     height,
@@ -45,7 +54,11 @@ function plane({ words, values, weights, mix }, { step }) {
     svg("line", { class: "tie", x1: cx, y1: cy, x2: x(a), y2: y(b), "stroke-width": 0.3 + 12 * weights[j] });
   const point = ([a, b], j) => [
     svg("circle", { cx: x(a), cy: y(b), r: 4.5, fill: "var(--text)" }),
-    svg("text", { x: x(a), y: y(b) + (y(b) < height / 2 + 10 ? -13 : 22), "text-anchor": "middle" }, words[j]),
+    svg(
+      "text",
+      { x: x(a), y: y(b) + (y(b) < height / 2 + 10 ? -13 : 22), "text-anchor": "middle" },
+      words[j],
+    ),
   ];
   return drawing(
     WIDTH,

@@ -21,7 +21,10 @@ export default function draw(figure) {
   const names = data.colours.flatMap((colour) => data.kinds.map((kind) => `${colour} ${kind}`));
   watch(() => {
     const { cells, seen, held_out: heldOut } = data.grids[state.policy];
-    fill(grid, names.map((name) => cell(data, name, cells[name])));
+    fill(
+      grid,
+      names.map((name) => cell(data, name, cells[name])),
+    );
     fill(note, summary("Pairs seen in training", seen), summary("Held-out pairs, outlined", heldOut));
   });
 }

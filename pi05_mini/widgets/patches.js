@@ -27,11 +27,18 @@ function raster(width, height, colour, box) {
 
 /** The chosen patch enlarged, and then unrolled in the order of `siglip.patchify`. */
 function closeUp(pixels, { size, left, top }) {
-  const planes = pixels.map((plane) => plane.slice(top, top + size).flatMap((row) => row.slice(left, left + size)));
+  const planes = pixels.map((plane) =>
+    plane.slice(top, top + size).flatMap((row) => row.slice(left, left + size)),
+  );
   const heading = (y, text) => svg("text", { class: "heading", x: 0, y, fill: "var(--muted)" }, text);
   const strip = (plane, c) => [
     svg("text", { x: 0, y: 219 + 24 * c }, CHANNELS[c]),
-    raster(plane.length, 1, (i) => range(3).map((k) => (k === c ? plane[i] : 0)), { x: 42, y: 205 + 24 * c, width: 278, height: 19 }),
+    raster(plane.length, 1, (i) => range(3).map((k) => (k === c ? plane[i] : 0)), {
+      x: 42,
+      y: 205 + 24 * c,
+      width: 278,
+      height: 19,
+    }),
   ];
   const numbers = planes.flat().map((value) => fixed(Math.round(value) / 127.5 - 1));
   return drawing(
@@ -39,10 +46,19 @@ function closeUp(pixels, { size, left, top }) {
     306,
     `The chosen patch, enlarged and unrolled into ${numbers.length} numbers`,
     heading(13, `One patch: ${size} × ${size} pixels`),
-    raster(size, size, (x, y) => planes.map((plane) => plane[y * size + x]), { x: 0, y: 22, width: 148, height: 148 }),
+    raster(size, size, (x, y) => planes.map((plane) => plane[y * size + x]), {
+      x: 0,
+      y: 22,
+      width: 148,
+      height: 148,
+    }),
     heading(196, `Unrolled: 3 × ${size} × ${size} = ${numbers.length.toLocaleString("en")} numbers`),
     planes.map(strip),
-    svg("text", { class: "numbers", x: 0, y: 296 }, `[${numbers.slice(0, 5).join(", ")}, …, ${numbers.at(-1)}]`),
+    svg(
+      "text",
+      { class: "numbers", x: 0, y: 296 },
+      `[${numbers.slice(0, 5).join(", ")}, …, ${numbers.at(-1)}]`,
+    ),
   );
 }
 
@@ -73,7 +89,11 @@ function grid({ state, watch, live }, side) {
   watch(() => set(image, { href: state.photo.url }), ["photo"]);
   watch(() => {
     const { size, across, left, top, index } = locate(state, side);
-    set(cuts, { d: range(across).map((i) => `M${i * size} 0v${side}M0 ${i * size}h${side}`).join("") });
+    set(cuts, {
+      d: range(across)
+        .map((i) => `M${i * size} 0v${side}M0 ${i * size}h${side}`)
+        .join(""),
+    });
     frames.forEach((frame) => set(frame, { x: left, y: top, width: size, height: size }));
     if (live) set(element, { "aria-valuenow": index + 1, "aria-valuemax": across ** 2 });
   });
@@ -92,7 +112,11 @@ function sequence({ data, state, watch }, side) {
   watch(() => {
     const across = side / state.size;
     set(element, { style: `--photo:url(${state.photo.url});--across:${across}` });
-    fill(element, range(across ** 2).map((i) => tile(i, across)), data.tokens.map(chip));
+    fill(
+      element,
+      range(across ** 2).map((i) => tile(i, across)),
+      data.tokens.map(chip),
+    );
   }, ["photo", "size"]);
   watch(() => {
     element.querySelector(".chosen")?.classList.remove("chosen");

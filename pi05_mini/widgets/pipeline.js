@@ -10,9 +10,17 @@ const label = (x, y, text, anchor = "middle") => svg("text", { x, y, "text-ancho
 
 function picture(url, description, cuts = 0) {
   const left = (WIDTH - HEIGHT) / 2;
-  const lines = range(cuts).map((i) => (i * HEIGHT) / cuts).map((d) => `M${left + d} 0v${HEIGHT}M${left} ${d}h${HEIGHT}`);
+  const lines = range(cuts)
+    .map((i) => (i * HEIGHT) / cuts)
+    .map((d) => `M${left + d} 0v${HEIGHT}M${left} ${d}h${HEIGHT}`);
   const image = svg("image", { href: url, width: WIDTH, height: HEIGHT });
-  return drawing(WIDTH, HEIGHT, description, image, cuts > 0 && svg("path", { class: "cuts", d: lines.join("") }));
+  return drawing(
+    WIDTH,
+    HEIGHT,
+    description,
+    image,
+    cuts > 0 && svg("path", { class: "cuts", d: lines.join("") }),
+  );
 }
 
 /** Each number of the state on its own line from −1 to 1, with the bin that it falls in. */
@@ -93,6 +101,9 @@ export default function draw(figure) {
       html("p", { class: "note" }, note),
     ),
   );
-  root.append(controls(choice(figure, "stage", { label: "Stage", options: STAGES, showLabel: false })), ...pages);
+  root.append(
+    controls(choice(figure, "stage", { label: "Stage", options: STAGES, showLabel: false })),
+    ...pages,
+  );
   watch(() => pages.forEach((page, i) => set(page, { hidden: i !== state.stage })));
 }

@@ -18,7 +18,11 @@ const settingsOf = ({ fewestPlayed, horizon }) => ({
 
 function addressOf({ data, state }) {
   const settings = Object.keys(settingsOf(data)).map((key) => [key, state[key]]);
-  const query = new URLSearchParams([["kitchen", spelled(asSeen(state), data.names)], ["goal", state.goal], ...settings]);
+  const query = new URLSearchParams([
+    ["kitchen", spelled(asSeen(state), data.names)],
+    ["goal", state.goal],
+    ...settings,
+  ]);
   return new URL(`?${query}`, location.href).href;
 }
 
@@ -27,7 +31,8 @@ function followAddress({ root, data, state }, robot) {
   const query = new URLSearchParams(location.search);
   if (!query.has("kitchen")) return;
   const scene = parsed(query.get("kitchen"), data.starts[0].scene, data.names);
-  if (!scene) return void (state.message = "The address describes no kitchen that exists, so here is the recording.");
+  if (!scene)
+    return void (state.message = "The address describes no kitchen that exists, so here is the recording.");
   robot.open(scene, false);
   state.goal = query.get("goal") || state.goal;
   for (const [key, values] of Object.entries(settingsOf(data))) {
@@ -40,7 +45,10 @@ function followAddress({ root, data, state }, robot) {
 async function share(figure) {
   const address = addressOf(figure);
   history.replaceState(null, "", address);
-  const copied = await navigator.clipboard?.writeText(address).then(() => true, () => false);
+  const copied = await navigator.clipboard?.writeText(address).then(
+    () => true,
+    () => false,
+  );
   figure.state.message = `The page's address now holds this kitchen and goal${copied ? ", and has been copied" : ""}.`;
 }
 
@@ -53,13 +61,19 @@ function goalBox({ data, state, watch }, robot) {
       box.write(goal);
       robot.run(goal);
     });
-  watch(() => fill(offers, html("span", { class: "hint" }, "Try"), data.starts[state.start].goals.map(offer)), ["start"]);
+  watch(
+    () => fill(offers, html("span", { class: "hint" }, "Try"), data.starts[state.start].goals.map(offer)),
+    ["start"],
+  );
   return html("div", { class: "asking" }, box.element, set(offers, { class: "controls offers" }));
 }
 
 function transport(figure, robot) {
   const { data, state, watch } = figure;
-  const pause = set(button("", () => (state.running ? (state.running = false) : robot.resume(false))), { class: "play" });
+  const pause = set(
+    button("", () => (state.running ? (state.running = false) : robot.resume(false))),
+    { class: "play" },
+  );
   watch(() => fill(pause, state.running ? "Pause" : "Play"), ["running"]);
   function nextKitchen() {
     state.start = (state.start + 1) % data.starts.length;
@@ -68,7 +82,12 @@ function transport(figure, robot) {
     robot.open(scene, true);
   }
   const step = button("Step", () => robot.resume(true));
-  return controls(pause, step, button("New kitchen", nextKitchen), figure.assets && button("Share", () => share(figure)));
+  return controls(
+    pause,
+    step,
+    button("New kitchen", nextKitchen),
+    figure.assets && button("Share", () => share(figure)),
+  );
 }
 
 function drawers(figure, robot) {
@@ -79,10 +98,21 @@ function drawers(figure, robot) {
   const panels = {
     Kitchen: cupboard(figure, robot.edit),
     Planner: [
-      wordBox({ label: "Subtask", action: "Tell it", role: "subtask", known, placeholder: "pick up the red mug", submit: robot.tell }).element,
+      wordBox({
+        label: "Subtask",
+        action: "Tell it",
+        role: "subtask",
+        known,
+        placeholder: "pick up the red mug",
+        submit: robot.tell,
+      }).element,
       controls(
         toggle(figure, "frozen", { label: "Freeze the planner" }),
-        choice(figure, "design", { label: "In the prompt, the subtask", options: ["replaces the task", "is appended"], values: DESIGNS }),
+        choice(figure, "design", {
+          label: "In the prompt, the subtask",
+          options: ["replaces the task", "is appended"],
+          values: DESIGNS,
+        }),
       ),
       promptTokens(figure),
     ],
@@ -100,7 +130,12 @@ function drawers(figure, robot) {
   let drawn = false;
   watch(() => drawn && robot.retune(), [...Object.keys(settings), "frozen", "real_time"]);
   drawn = true;
-  return html("div", { class: "controls drawers" }, choice(figure, "drawer", { label: "Change the", options: names }), elements);
+  return html(
+    "div",
+    { class: "controls drawers" },
+    choice(figure, "drawer", { label: "Change the", options: names }),
+    elements,
+  );
 }
 
 export default function draw(figure) {
@@ -112,8 +147,12 @@ export default function draw(figure) {
   view.overlay.append(chunkDots(figure));
   element.append(badge);
   watch(() => {
-    set(fill(badge, state.recorded ? `Recording: “${data.recording.goal}”` : "Live"), { "data-live": !state.recorded });
-    const invitation = state.recorded ? "Press Run, or drag something, and the model takes over." : "Drag things about while it works.";
+    set(fill(badge, state.recorded ? `Recording: “${data.recording.goal}”` : "Live"), {
+      "data-live": !state.recorded,
+    });
+    const invitation = state.recorded
+      ? "Press Run, or drag something, and the model takes over."
+      : "Drag things about while it works.";
     fill(message, state.message || (figure.live && invitation));
   }, ["recorded", "message"]);
 

@@ -7,7 +7,7 @@ import traitlets
 from pi05_mini.hierarchy import Clocks
 from pi05_mini.inputs.prompt import DESIGNS
 from pi05_mini.kitchen import language, scenes, teacher
-from pi05_mini.kitchen.evaluate import TEST, kitchen_of
+from pi05_mini.kitchen.evaluate import kitchen_of
 from pi05_mini.kitchen.scenes import Kitchen
 from pi05_mini.kitchen.teacher import ANY
 from pi05_mini.kitchen.things import CHUNK, HZ, PLACES
@@ -15,7 +15,7 @@ from pi05_mini.kitchen.world import Scene
 from pi05_mini.model import flow
 from pi05_mini.policy import Policy
 from pi05_mini.runtime.driver import Data, Driver, to_data, to_scene
-from pi05_mini.training.trainer import generator
+from pi05_mini.seeds import evaluation_generator
 from pi05_mini.widgets.live import LiveFigure
 from pi05_mini.widgets.shipping import packed
 from pi05_mini.widgets.worktop import worktop_data
@@ -76,7 +76,7 @@ class Playground(LiveFigure):
 
     def __init__(self, policy: Policy, *, caption: str = CAPTION, **state: Any) -> None:
         kitchen = kitchen_of(policy)
-        batch = scenes.reset(kitchen, STARTS, generator(TEST, 0))
+        batch = scenes.reset(kitchen, STARTS, evaluation_generator(0))
         rows = sorted((batch.select([i]) for i in range(STARTS)), key=variety, reverse=True)
         starts: list[Data] = [{"scene": to_data(row), "goals": suggestions(kitchen, row)} for row in rows]
         for first in range(TAKES):

@@ -5,7 +5,8 @@ const at = (share) => `${(100 * share).toFixed(1)}%`;
 
 function row({ label, rate, low, high, seeds = [], seen }) {
   const spread = seeds.length > 1 ? seeds : [];
-  const said = `95% interval ${percent(low)} to ${percent(high)}` + spread.map((x) => `; a seed ${percent(x)}`).join("");
+  const said =
+    `95% interval ${percent(low)} to ${percent(high)}` + spread.map((x) => `; a seed ${percent(x)}`).join("");
   return html(
     "div",
     { class: seen === false ? "entry unseen" : "entry" },
@@ -32,9 +33,19 @@ function legend(rows) {
 
 export default function draw(figure) {
   const { root, data, state, watch } = figure;
-  const [note, table, key] = [html("p", { class: "note" }), html("div", { class: "rows" }), html("p", { class: "key" })];
+  const [note, table, key] = [
+    html("p", { class: "note" }),
+    html("div", { class: "rows" }),
+    html("p", { class: "key" }),
+  ];
   const options = data.views.map(({ name }) => name);
-  fill(root, options.length > 1 && controls(choice(figure, "view", { label: data.label, options })), note, table, key);
+  fill(
+    root,
+    options.length > 1 && controls(choice(figure, "view", { label: data.label, options })),
+    note,
+    table,
+    key,
+  );
   watch(() => {
     const view = data.views[state.view];
     fill(note, view.note);

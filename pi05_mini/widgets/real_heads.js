@@ -5,15 +5,25 @@ import { heatmap } from "./lib/heatmap.js";
 
 function thumbnail(map) {
   const cell = (weight, x, y) =>
-    weight > 0.03 && svg("rect", { x, y, width: 1, height: 1, fill: "var(--text)", opacity: weight.toFixed(2) });
-  return drawing(map.length, map.length, "", map.map((row, y) => row.map((weight, x) => cell(weight, x, y))));
+    weight > 0.03 &&
+    svg("rect", { x, y, width: 1, height: 1, fill: "var(--text)", opacity: weight.toFixed(2) });
+  return drawing(
+    map.length,
+    map.length,
+    "",
+    map.map((row, y) => row.map((weight, x) => cell(weight, x, y))),
+  );
 }
 
 export default function draw(figure) {
   const { root, data, state, watch } = figure;
   const { words, weights, finds } = data;
   const names = weights[0].map((_, i) => `head ${i + 1}`);
-  const heads = gallery(figure, "head", { label: "Head", names, columns: Math.ceil(Math.sqrt(names.length)) });
+  const heads = gallery(figure, "head", {
+    label: "Head",
+    names,
+    columns: Math.ceil(Math.sqrt(names.length)),
+  });
   const large = html("div");
   const visit = ([name, [layer, head]]) => button(name, () => Object.assign(state, { layer, head }));
   root.append(

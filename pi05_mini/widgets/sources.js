@@ -4,7 +4,8 @@ import { chip } from "./lib/tokens.js";
 
 function stage(counts, number, chosen) {
   const total = counts.reduce((a, b) => a + b);
-  const share = (count, i) => count > 0 && html("i", { class: i === chosen && "chosen", style: `flex:${count}` });
+  const share = (count, i) =>
+    count > 0 && html("i", { class: i === chosen && "chosen", style: `flex:${count}` });
   return [
     html("span", {}, `Stage ${number + 1}`),
     html("span", { class: "shares" }, counts.map(share)),
@@ -13,7 +14,8 @@ function stage(counts, number, chosen) {
 }
 
 /** The prompt, with the state's bins in their own colour. */
-const coloured = (prompt) => prompt.split(/(\d[\d ]*)/).map((part, i) => (i % 2 ? html("span", {}, part) : part));
+const coloured = (prompt) =>
+  prompt.split(/(\d[\d ]*)/).map((part, i) => (i % 2 ? html("span", {}, part) : part));
 
 function card({ picture, prompt, answer }, moves) {
   const extras = moves ? ["FAST tokens", "the chunk"].map((text) => chip({ text, role: "action" })) : [];
@@ -35,10 +37,20 @@ export default function draw(figure) {
   const { root, data, state, watch } = figure;
   const [stages, cards] = [html("div", { class: "stages" }), html("div", { class: "panels" })];
   const options = data.sources.map(({ name }) => name);
-  root.append(controls(choice(figure, "source", { label: "Source", options, showLabel: false })), stages, cards);
+  root.append(
+    controls(choice(figure, "source", { label: "Source", options, showLabel: false })),
+    stages,
+    cards,
+  );
   watch(() => {
     const source = data.sources[state.source];
-    fill(stages, data.stages.map((counts, number) => stage(counts, number, state.source)));
-    fill(cards, source.cards.map((example) => card(example, source.moves)));
+    fill(
+      stages,
+      data.stages.map((counts, number) => stage(counts, number, state.source)),
+    );
+    fill(
+      cards,
+      source.cards.map((example) => card(example, source.moves)),
+    );
   });
 }

@@ -14,7 +14,13 @@ function describe(size) {
 function column(words, { name, vectors, sizes }, depth) {
   const row = (word, i) => [
     svg("text", { x: 0, y: ROW * i + 17 }, word),
-    vectorBars(sizes[depth] ? vectors[depth][i] : [0], { x: 42, y: ROW * i, width: WIDTH - 42, height: ROW, max: 3 }),
+    vectorBars(sizes[depth] ? vectors[depth][i] : [0], {
+      x: 42,
+      y: ROW * i,
+      width: WIDTH - 42,
+      height: ROW,
+      max: 3,
+    }),
   ];
   return html(
     "div",
@@ -28,10 +34,19 @@ function column(words, { name, vectors, sizes }, depth) {
 export default function draw(figure) {
   const { root, data, state, watch } = figure;
   const count = data.designs[0].sizes.length;
-  const [blocks, panels] = [html("div", { class: "blocks", "aria-hidden": true }), html("div", { class: "panels" })];
+  const [blocks, panels] = [
+    html("div", { class: "blocks", "aria-hidden": true }),
+    html("div", { class: "panels" }),
+  ];
   root.append(controls(stepper(figure, "depth", { label: "Blocks", count, interval: 500 })), blocks, panels);
   watch(() => {
-    fill(blocks, range(count - 1).map((i) => html("span", { class: i < state.depth && "passed" }, i + 1)));
-    fill(panels, data.designs.map((design) => column(data.words, design, state.depth)));
+    fill(
+      blocks,
+      range(count - 1).map((i) => html("span", { class: i < state.depth && "passed" }, i + 1)),
+    );
+    fill(
+      panels,
+      data.designs.map((design) => column(data.words, design, state.depth)),
+    );
   });
 }

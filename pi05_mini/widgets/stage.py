@@ -2,19 +2,17 @@
 
     data = {"art": art_for(scene), "film": film(scene)}    # one kitchen's moments, as a batch
 
-`art_for()` with no scene ships every counter and thing. `pose` is plain tensor code, so it can be exported.
+`art_for()` with no scene ships every counter and thing.
 """
 
 from functools import cache
 from typing import Any
 
-import torch
 from PIL import Image
-from torch import Tensor
 
 from pi05_mini.errors import InputError
-from pi05_mini.kitchen import art, world
-from pi05_mini.kitchen.camera import finger_offset
+from pi05_mini.kitchen import art
+from pi05_mini.kitchen.camera import pose
 from pi05_mini.kitchen.things import COLOURS, COUNTERS, KINDS, PLACE_DEPTH, PLACES, SHOULDER, THING_SIZE
 from pi05_mini.kitchen.world import Scene
 from pi05_mini.widgets.shipping import image_url
@@ -66,14 +64,6 @@ def art_for(*scenes: Scene) -> dict[str, Any]:
         "thingSize": THING_SIZE,
         "shoulder": SHOULDER,
     }
-
-
-def pose(scene: Scene) -> Tensor:
-    """All that moves, (B, 5 + 3 M): hand, elbow, the fingers' offset, then each thing's x, y, held."""
-    things = torch.cat([scene.position, scene.held[..., None].float()], dim=-1).flatten(1)
-    return torch.cat(
-        [scene.hand, world.elbow(scene.hand), finger_offset(scene.opening)[:, None], things], dim=1
-    )
 
 
 def film(scene: Scene) -> dict[str, Any]:

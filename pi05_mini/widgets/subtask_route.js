@@ -9,7 +9,11 @@ const NOTES = {
 
 const pass = (title, ...rows) => [
   html("div", { class: "heading" }, title),
-  html("div", { class: "rows" }, rows.map(([label, tokens]) => [html("span", {}, label), chips(tokens)])),
+  html(
+    "div",
+    { class: "rows" },
+    rows.map(([label, tokens]) => [html("span", {}, label), chips(tokens)]),
+  ),
 ];
 
 export default function draw(figure) {

@@ -17,8 +17,19 @@ function lanesOf(run, x, art) {
     return [
       end > start && [
         svg("rect", { x: left, y: 20, width: width - 1, height: 46, fill: "var(--subtask)", opacity: 0.15 }),
-        thing && svg("image", { href: art.things[thing], x: left + (width - size) / 2, y: 22, width: size, height: 26 }),
-        svg("text", { x: left + width / 2, y: 61, "text-anchor": "middle", "font-size": 11 }, text.split(" ")[0]),
+        thing &&
+          svg("image", {
+            href: art.things[thing],
+            x: left + (width - size) / 2,
+            y: 22,
+            width: size,
+            height: 26,
+          }),
+        svg(
+          "text",
+          { x: left + width / 2, y: 61, "text-anchor": "middle", "font-size": 11 },
+          text.split(" ")[0],
+        ),
         svg("rect", { x: left, y: 92, width: width - 1, height: 18, fill: "var(--action)", opacity: 0.15 }),
         svg("rect", { x: left, y: 92, width: 3, height: 18, fill: "var(--action)" }),
       ],

@@ -6,7 +6,8 @@ const across = scale([1, 0], [LEFT, RIGHT]);
 
 /** Flow time runs from left to right, and the number from bottom to top. */
 function plane(title, up, ...children) {
-  const label = (x, y, anchor, text) => svg("text", { x, y, "text-anchor": anchor, fill: "var(--muted)" }, text);
+  const label = (x, y, anchor, text) =>
+    svg("text", { x, y, "text-anchor": anchor, fill: "var(--muted)" }, text);
   return [
     html("div", { class: "heading" }, title),
     drawing(
@@ -27,29 +28,55 @@ function walk(values, up, colour) {
   return svg(
     "g",
     { fill: `var(--${colour})` },
-    svg("polyline", { points: points.join(" "), fill: "none", stroke: `var(--${colour})`, "stroke-width": 1.3, opacity: 0.7 }),
+    svg("polyline", {
+      points: points.join(" "),
+      fill: "none",
+      stroke: `var(--${colour})`,
+      "stroke-width": 1.3,
+      opacity: 0.7,
+    }),
     points.map(([cx, cy], i) => svg("circle", { cx, cy, r: i % (points.length - 1) ? 1.7 : 3 })),
   );
 }
 
 function arrow([t, x, velocity], up) {
   const angle = (Math.atan2(up(x - velocity) - up(x), RIGHT - LEFT) * 180) / Math.PI;
-  return svg("path", { d: "M0 0h13m-4 -2.5l4 2.5l-4 2.5", transform: `translate(${across(t)} ${up(x)}) rotate(${angle.toFixed(0)})` });
+  return svg("path", {
+    d: "M0 0h13m-4 -2.5l4 2.5l-4 2.5",
+    transform: `translate(${across(t)} ${up(x)}) rotate(${angle.toFixed(0)})`,
+  });
 }
 
 export default function draw(figure) {
   const { root, data, state, watch } = figure;
   const up = scale([-data.limit, data.limit], [BOTTOM, 0]);
   const walks = svg("g");
-  const field = svg("g", { fill: "none", stroke: "var(--muted)", opacity: 0.6 }, data.arrows.map((each) => arrow(each, up)));
+  const field = svg(
+    "g",
+    { fill: "none", stroke: "var(--muted)", opacity: 0.6 },
+    data.arrows.map((each) => arrow(each, up)),
+  );
   root.append(
     html(
       "div",
       { class: "panels" },
-      html("div", {}, plane("Training: random pairs", up, data.pairs.map((pair) => walk(pair, up, "padding")))),
+      html(
+        "div",
+        {},
+        plane(
+          "Training: random pairs",
+          up,
+          data.pairs.map((pair) => walk(pair, up, "padding")),
+        ),
+      ),
       html("div", {}, plane("Running: the learned field", up, field, walks)),
     ),
     controls(slider(figure, "steps", { label: "Euler steps", values: Object.keys(data.walks).map(Number) })),
   );
-  watch(() => fill(walks, data.walks[state.steps].map((values) => walk(values, up, "action"))));
+  watch(() =>
+    fill(
+      walks,
+      data.walks[state.steps].map((values) => walk(values, up, "action")),
+    ),
+  );
 }

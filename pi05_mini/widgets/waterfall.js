@@ -13,7 +13,8 @@ export default function draw(figure) {
   );
   watch(() => {
     const { seconds } = data.views[state.view];
-    const bar = (kind, value) => html("i", { class: kind, style: `width:${((100 * value) / Math.max(...seconds)).toFixed(1)}%` });
+    const bar = (kind, value) =>
+      html("i", { class: kind, style: `width:${((100 * value) / Math.max(...seconds)).toFixed(1)}%` });
     rows.forEach((row, i) => {
       const before = seconds.slice(0, i).findLast((value) => value !== null);
       const used = seconds[i] !== null;
@@ -25,5 +26,8 @@ export default function draw(figure) {
       );
     });
   }, ["view"]);
-  watch(() => fill(note, html("b", {}, `${data.rows[state.row].label}. `), data.rows[state.row].reason), ["row"]);
+  watch(
+    () => fill(note, html("b", {}, `${data.rows[state.row].label}. `), data.rows[state.row].reason),
+    ["row"],
+  );
 }

@@ -10,9 +10,18 @@ const [WIDTH, HEIGHT] = [320, 28];
 function lookups({ pieces, ids }, table) {
   const max = largest(ids.map((id) => table[id]));
   const row = (id, i) => {
-    const bars = drawing(WIDTH, HEIGHT, `Row ${id} of the table`, vectorBars(table[id], { width: WIDTH, height: HEIGHT, max }));
+    const bars = drawing(
+      WIDTH,
+      HEIGHT,
+      `Row ${id} of the table`,
+      vectorBars(table[id], { width: WIDTH, height: HEIGHT, max }),
+    );
     bars.setAttribute("preserveAspectRatio", "none");
-    return [html("span", { class: "chip", "data-role": "text" }, pieces[i]), html("span", { class: "id" }, id), bars];
+    return [
+      html("span", { class: "chip", "data-role": "text" }, pieces[i]),
+      html("span", { class: "id" }, id),
+      bars,
+    ];
   };
   const headings = ["token", "id", `its vector: ${table[0].length} numbers`];
   return [headings.map((text) => html("span", { class: "heading" }, text)), ids.map(row)];
@@ -38,6 +47,15 @@ export default function draw(figure) {
   const { root, data, state, watch } = figure;
   const rows = html("div", { class: "lookups" });
   const options = data.sentences.map(({ text }) => text);
-  root.append(controls(choice(figure, "sentence", { label: "Sentence", options, showLabel: false }), ownSentence(figure)), rows);
-  watch(() => fill(rows, lookups(data.sentences[state.sentence] ?? state.own ?? data.sentences[0], data.table)), ["sentence", "own"]);
+  root.append(
+    controls(
+      choice(figure, "sentence", { label: "Sentence", options, showLabel: false }),
+      ownSentence(figure),
+    ),
+    rows,
+  );
+  watch(
+    () => fill(rows, lookups(data.sentences[state.sentence] ?? state.own ?? data.sentences[0], data.table)),
+    ["sentence", "own"],
+  );
 }

@@ -3,13 +3,12 @@
 import re
 from typing import Any
 
-import torch
-
 from pi05_mini.kitchen import language, scenes, teacher
 from pi05_mini.kitchen.art import PAINT
 from pi05_mini.kitchen.scenes import Kitchen
 from pi05_mini.kitchen.teacher import ANY
 from pi05_mini.kitchen.things import COLOURS, COUNTERS, KINDS
+from pi05_mini.seeds import seeded
 from pi05_mini.widgets import stage
 
 
@@ -33,5 +32,5 @@ def worktop_data(kitchen: Kitchen) -> dict[str, Any]:
         "names": {"colours": COLOURS, "kinds": KINDS, "counters": COUNTERS},
         "paint": PAINT,
         "learned": {"words": learned_words(kitchen), "counters": list(kitchen.counters)},
-        "spots": scenes.anywhere((64,), torch.Generator().manual_seed(0)),  # where an added thing may go
+        "spots": scenes.anywhere((64,), seeded(0)),  # where an added thing may go
     }

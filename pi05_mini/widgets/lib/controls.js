@@ -67,7 +67,10 @@ export function choice(figure, key, { label, options, values, showLabel = true }
 export function player({ state, watch, signal }, key, { count, interval = 1200 }) {
   let timer = null;
   let expected;
-  const element = set(button("Play", () => (timer === null ? play() : pause())), { class: "play" });
+  const element = set(
+    button("Play", () => (timer === null ? play() : pause())),
+    { class: "play" },
+  );
   const go = (value) => (state[key] = expected = value);
   function pause() {
     clearInterval(timer);

@@ -28,7 +28,10 @@ export const drawing = (width, height, label, ...children) =>
   svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label }, children);
 
 /** The linear map that takes [a, b] to [c, d]. */
-export const scale = ([a, b], [c, d]) => (x) => c + ((x - a) / (b - a || 1)) * (d - c);
+export const scale =
+  ([a, b], [c, d]) =>
+  (x) =>
+    c + ((x - a) / (b - a || 1)) * (d - c);
 
 export const clamp = (x, low, high) => Math.min(high, Math.max(low, x));
 

@@ -9,10 +9,23 @@ const [WIDTH, LANE, LEFT] = [320, 100, 18];
 /** The chunk's targets as beads on the kitchen. The one at `chosen` is ringed. */
 export const beads = (chunk, chosen) => [
   chunk.map(([x, y]) =>
-    svg("circle", { cx: (SIZE * x).toFixed(1), cy: (SIZE * y).toFixed(1), r: 3, fill: PATH_COLOUR, stroke: "#fff" }),
+    svg("circle", {
+      cx: (SIZE * x).toFixed(1),
+      cy: (SIZE * y).toFixed(1),
+      r: 3,
+      fill: PATH_COLOUR,
+      stroke: "#fff",
+    }),
   ),
   chunk[chosen] &&
-    svg("circle", { cx: SIZE * chunk[chosen][0], cy: SIZE * chunk[chosen][1], r: 7, fill: "none", stroke: "#111", "stroke-width": 2 }),
+    svg("circle", {
+      cx: SIZE * chunk[chosen][0],
+      cy: SIZE * chunk[chosen][1],
+      r: 7,
+      fill: "none",
+      stroke: "#111",
+      "stroke-width": 2,
+    }),
 ];
 
 /** Each of the chunk's three columns against the step. `margin` leaves room for numbers outside 0 to 1. */
@@ -30,11 +43,14 @@ export function columns(chunk, { chosen, margin = 0.05 } = {}) {
     return [
       svg("text", { class: "heading", y: j * LANE + 13, fill: "var(--muted)" }, name),
       svg("rect", { x: LEFT, y: y(1), width: WIDTH - LEFT, height: y(0) - y(1), fill: "var(--panel)" }),
-      [0, 1].map((end) => svg("text", { x: 4, y: y(end) + 4, fill: "var(--muted)", "font-size": 11 }, String(end))),
+      [0, 1].map((end) =>
+        svg("text", { x: 4, y: y(end) + 4, fill: "var(--muted)", "font-size": 11 }, String(end)),
+      ),
       chunk.map(dot),
     ];
   };
-  const foot = (at, anchor, text) => svg("text", { x: at, y: 3 * LANE + 14, "text-anchor": anchor, fill: "var(--muted)" }, text);
+  const foot = (at, anchor, text) =>
+    svg("text", { x: at, y: 3 * LANE + 14, "text-anchor": anchor, fill: "var(--muted)" }, text);
   return drawing(
     WIDTH,
     3 * LANE + 20,

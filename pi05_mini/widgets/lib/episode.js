@@ -10,9 +10,16 @@ export const saying = ({ said }, step) => said.findLastIndex(([start]) => start 
 /** Where the hand goes from a step until the next subtask is chosen. */
 export function ahead(episode, step) {
   const end = episode.said[saying(episode, step) + 1]?.[0] ?? episode.film.poses.length - 1;
-  return episode.film.poses.slice(step, end + 1).map((_, i) => parts(frameOf(episode.film, step + i).pose).hand);
+  return episode.film.poses
+    .slice(step, end + 1)
+    .map((_, i) => parts(frameOf(episode.film, step + i).pose).hand);
 }
 
 /** Play in real time, or scrub. */
 export const scrubber = (figure, { film, hz }, count = film.poses.length) =>
-  stepper(figure, "step", { label: "Time", count, interval: 1000 / hz, format: (step) => `${fixed(step / hz, 1)} s` });
+  stepper(figure, "step", {
+    label: "Time",
+    count,
+    interval: 1000 / hz,
+    format: (step) => `${fixed(step / hz, 1)} s`,
+  });

@@ -21,7 +21,8 @@ const [SHELL, EDGE, STEEL, DARK, RUBBER] = ["#f7f8fa", "#7d8794", "#c3cad3", "#2
 const px = (x) => Math.round(10 * SIZE * x) / 10;
 const at = ([x, y]) => `translate(${px(x)} ${px(y)})`;
 const disc = (r, colour, more) => svg("circle", { r, fill: colour, ...more });
-const box = (x, y, width, height, rx, colour, more) => svg("rect", { x, y, width, height, rx, fill: colour, ...more });
+const box = (x, y, width, height, rx, colour, more) =>
+  svg("rect", { x, y, width, height, rx, fill: colour, ...more });
 const OUTLINED = { stroke: EDGE, "stroke-width": 0.8 };
 
 export function frameOf({ counter, names, unit, poses }, index = 0) {
@@ -36,17 +37,25 @@ export function parts(pose) {
 
 /** A path through points such as a chunk's actions, with a pale edge so that it reads on any counter. */
 export function trail(points, { colour = PATH_COLOUR, width = 2.4, opacity = 1, dashed = false } = {}) {
-  const line = (more) => svg("polyline", { points: points.map(([x, y]) => `${px(x)},${px(y)}`).join(" "), ...more });
+  const line = (more) =>
+    svg("polyline", { points: points.map(([x, y]) => `${px(x)},${px(y)}`).join(" "), ...more });
   return svg(
     "g",
-    { fill: "none", opacity, "stroke-linecap": "round", "stroke-linejoin": "round", "pointer-events": "none" },
+    {
+      fill: "none",
+      opacity,
+      "stroke-linecap": "round",
+      "stroke-linejoin": "round",
+      "pointer-events": "none",
+    },
     line({ stroke: "#fff", "stroke-opacity": 0.7, "stroke-width": width + 2 }),
     line({ stroke: colour, "stroke-width": width, "stroke-dasharray": dashed && `0.1 ${2.2 * width}` }),
   );
 }
 
 /** The outline of a link that lies along the x axis, tapering from radius a to radius b. */
-const taper = (length, a, b) => `M0 ${-a}L${length} ${-b}A${b} ${b} 0 0 1 ${length} ${b}L0 ${a}A${a} ${a} 0 0 1 0 ${-a}Z`;
+const taper = (length, a, b) =>
+  `M0 ${-a}L${length} ${-b}A${b} ${b} 0 0 1 ${length} ${b}L0 ${a}A${a} ${a} 0 0 1 0 ${-a}Z`;
 
 const link = (length, a, b) => [
   svg("path", { d: taper(length, a, b), fill: "#dde2e8", ...OUTLINED }),
@@ -64,8 +73,17 @@ const joint = (r) => [
 
 /** The right-hand finger: a carriage on the rail, and a curved jaw with a rubber pad. */
 const finger = () => [
-  svg("path", { d: "M-3 -18Q6 -16 6 -7V7Q6 16 -3 18Q-5 18 -4 15Q-1 8 -1 0T-4 -15Q-5 -18 -3 -18Z", fill: DARK }),
-  svg("path", { d: "M-3.6 -14Q0.6 0 -3.6 14", fill: "none", stroke: RUBBER, "stroke-width": 2.6, "stroke-linecap": "round" }),
+  svg("path", {
+    d: "M-3 -18Q6 -16 6 -7V7Q6 16 -3 18Q-5 18 -4 15Q-1 8 -1 0T-4 -15Q-5 -18 -3 -18Z",
+    fill: DARK,
+  }),
+  svg("path", {
+    d: "M-3.6 -14Q0.6 0 -3.6 14",
+    fill: "none",
+    stroke: RUBBER,
+    "stroke-width": 2.6,
+    "stroke-linecap": "round",
+  }),
   box(0.5, -5, 8, 10, 2, STEEL, { stroke: DARK, "stroke-width": 0.9 }),
   disc(1.3, DARK, { cx: 4.5 }),
 ];
@@ -76,7 +94,13 @@ function robot(shoulder) {
   const lamp = disc(2.6, STEEL);
   const gripper = svg("g", {}, rail, fill(left, finger()), fill(right, finger()));
   const wrist = svg("g", {}, disc(7.5, DARK), disc(5.2, SHELL), lamp);
-  const base = svg("g", { transform: at(shoulder) }, disc(37, DARK), disc(33, "#454c57"), disc(27, STEEL, OUTLINED));
+  const base = svg(
+    "g",
+    { transform: at(shoulder) },
+    disc(37, DARK),
+    disc(33, "#454c57"),
+    disc(27, STEEL, OUTLINED),
+  );
   const shadow = svg("g", { opacity: 0.17, transform: "translate(5 8)" }, upperShadow, foreShadow);
   let built = false;
 
@@ -114,18 +138,32 @@ function sign(name, i, { places, placeDepth }) {
   );
 }
 
-export function kitchen(art, { label = "The kitchen from above, with the robot's arm", role = "img", signs = true } = {}) {
+export function kitchen(
+  art,
+  { label = "The kitchen from above, with the robot's arm", role = "img", signs = true } = {},
+) {
   const whole = { width: SIZE, height: SIZE };
   const [top, arm] = [svg("image", whole), robot(art.shoulder)];
   const [lying, carried, underlay, overlay] = range(4).map(() => svg("g"));
   const element = svg(
     "svg",
-    { class: "kitchen", viewBox: `0 0 ${SIZE} ${SIZE}`, role, "aria-label": label, style: "border-radius:8px;overflow:hidden" },
-    [top, svg("image", { ...whole, href: art.fixtures }), signs && art.places.map((name, i) => sign(name, i, art))],
+    {
+      class: "kitchen",
+      viewBox: `0 0 ${SIZE} ${SIZE}`,
+      role,
+      "aria-label": label,
+      style: "border-radius:8px;overflow:hidden",
+    },
+    [
+      top,
+      svg("image", { ...whole, href: art.fixtures }),
+      signs && art.places.map((name, i) => sign(name, i, art)),
+    ],
     [lying, underlay, arm.shadow, carried, arm.body, overlay],
   );
   const side = px(art.thingSize);
-  const sprite = (name) => svg("image", { href: art.things[name], x: -side / 2, y: -side / 2, width: side, height: side });
+  const sprite = (name) =>
+    svg("image", { href: art.things[name], x: -side / 2, y: -side / 2, width: side, height: side });
   let [shownCounter, shownNames, sprites] = [null, null, []];
 
   function show({ counter, names, pose }) {

@@ -11,10 +11,21 @@ export function timeline({ state, watch }, { steps, hz, height, label }) {
   const x = scale([0, steps], [8, WIDTH - 10]);
   const every = Math.ceil(steps / hz / 10);
   const tick = (i) =>
-    svg("text", { x: x(i * every * hz), y: height + 16, "text-anchor": "middle", fill: "var(--muted)" }, i ? String(i * every) : "0 s");
+    svg(
+      "text",
+      { x: x(i * every * hz), y: height + 16, "text-anchor": "middle", fill: "var(--muted)" },
+      i ? String(i * every) : "0 s",
+    );
   const lanes = svg("g");
   const cursor = svg("line", { y1: 18, y2: height + 2, stroke: "var(--ink)", "stroke-width": 1.5 });
-  const element = drawing(WIDTH, height + AXIS, label, range(Math.floor(steps / hz / every) + 1).map(tick), lanes, cursor);
+  const element = drawing(
+    WIDTH,
+    height + AXIS,
+    label,
+    range(Math.floor(steps / hz / every) + 1).map(tick),
+    lanes,
+    cursor,
+  );
 
   function seek({ buttons, clientX }) {
     const { left, width } = element.getBoundingClientRect();

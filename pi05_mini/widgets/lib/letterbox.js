@@ -14,6 +14,7 @@ export async function letterbox(file, size) {
   context.drawImage(bitmap, Math.floor((size - width) / 2), Math.floor((size - height) / 2), width, height);
   bitmap.close();
   const { data } = context.getImageData(0, 0, size, size);
-  const plane = (channel) => range(size).map((y) => range(size).map((x) => data[4 * (y * size + x) + channel]));
+  const plane = (channel) =>
+    range(size).map((y) => range(size).map((x) => data[4 * (y * size + x) + channel]));
   return { url: canvas.toDataURL(), pixels: range(3).map(plane) };
 }

@@ -1,5 +1,5 @@
 // Reach the policy from a figure: through a worker on the site, and through the kernel in a notebook.
-// pi05_mini/runtime/driver.py lists the questions.
+// pi05_mini/runtime/driver/answers.py lists the questions.
 
 /** Each channel is a function from a question to a promise of `{ answer }` or `{ error }`. */
 function workerChannel({ assets, signal }) {
@@ -29,7 +29,9 @@ async function open(figure) {
   const { answer, error } = await send({ method: "identity", args: {} });
   if (!error && (!figure.assets || answer === figure.data.policyIdentity)) return send;
   send.close?.();
-  throw new Error(`The model could not be loaded. ${error ?? "This figure's policy runs only in its notebook."}`);
+  throw new Error(
+    `The model could not be loaded. ${error ?? "This figure's policy runs only in its notebook."}`,
+  );
 }
 
 /**

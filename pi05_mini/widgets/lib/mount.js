@@ -16,7 +16,10 @@ export function unpack(value) {
   const bytes = Uint8Array.from(atob(value.packed), (character) => character.charCodeAt(0));
   const codes = value.bits === 16 ? new Uint16Array(bytes.buffer) : bytes;
   const [low, step] = [Number(value.low), Number(value.step)];
-  return nest(Array.from(codes, (code) => low + code * step), value.shape);
+  return nest(
+    Array.from(codes, (code) => low + code * step),
+    value.shape,
+  );
 }
 
 export async function mount(element, draw, { data, state: initial, save, assets = null, live = true }) {

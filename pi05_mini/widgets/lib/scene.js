@@ -1,4 +1,4 @@
-// A scene as plain data (see runtime/driver.py), and what a reader can do to one. No edit changes its argument.
+// A scene as plain data (see runtime/driver/answers.py), and what a reader can do to one. No edit changes its argument.
 
 import { clamp } from "./dom.js";
 
@@ -45,7 +45,10 @@ export function spelled(scene, names) {
 /** The reverse of `spelled`, with the arm of `base`. Null if the text describes no kitchen. */
 export function parsed(text, base, names) {
   const [top, ...things] = text.split("_");
-  let scene = base.present.reduce((rest, _, slot) => removed(rest, slot), { ...base, counter: names.counters.indexOf(top) });
+  let scene = base.present.reduce((rest, _, slot) => removed(rest, slot), {
+    ...base,
+    counter: names.counters.indexOf(top),
+  });
   if (scene.counter < 0 || things.length > base.present.length) return null;
   for (const [slot, thing] of things.entries()) {
     const [, colourName, kindName, x, y] = thing.match(/^(\w+)-(\w+)-(\d{1,3})-(\d{1,3})$/) ?? [];

@@ -27,7 +27,9 @@ export function session(figure) {
   let pending = null; // the question whose answer is awaited; a newer one makes it void
 
   const length = () =>
-    ({ plan: state.thought?.written.length, flow: state.thought?.path?.length - 1, move: actions.length })[state.stage];
+    ({ plan: state.thought?.written.length, flow: state.thought?.path?.length - 1, move: actions.length })[
+      state.stage
+    ];
   const enter = (stage, progress = 0) => Object.assign(state, { progress, stage });
   const publish = () => (state.scene = published = state.now);
 
@@ -63,7 +65,8 @@ export function session(figure) {
 
   function think() {
     if (state.recorded) return show(data.recording.chunks[chunk].thought, "planner");
-    if (played >= data.maxSteps) return stop(`It stopped after ${data.maxSteps / data.hz} seconds without saying “done”.`);
+    if (played >= data.maxSteps)
+      return stop(`It stopped after ${data.maxSteps / data.hz} seconds without saying “done”.`);
     const kept = subtask && (state.frozen || chunk < planDue) ? subtask : null;
     const { goal, design, flow_steps: steps } = state;
     meddled = false;
@@ -77,12 +80,20 @@ export function session(figure) {
   function rehearse() {
     const done = Math.floor(state.progress);
     if (state.recorded) frames = data.recording.chunks[chunk - 1].frames;
-    else request("play", { scene: state.now, actions: actions.slice(done) }, (rest) => (frames = [...Array(done), ...rest]));
+    else
+      request(
+        "play",
+        { scene: state.now, actions: actions.slice(done) },
+        (rest) => (frames = [...Array(done), ...rest]),
+      );
   }
 
   function nextStage(seconds) {
     const path = state.thought?.path;
-    if (state.recorded && (state.stage === "plan" ? !path : state.stage === "move" && !data.recording.chunks[chunk])) {
+    if (
+      state.recorded &&
+      (state.stage === "plan" ? !path : state.stage === "move" && !data.recording.chunks[chunk])
+    ) {
       if ((rested += seconds) > REST || stepping) replay();
     } else if (state.stage === "move") {
       if (!state.recorded) publish();
@@ -101,7 +112,10 @@ export function session(figure) {
     if (state.progress >= length()) return nextStage(seconds);
     const share = state.recorded ? 1 : state.real_time ? 0 : state.play / data.horizon;
     const rate = state.stage === "move" ? data.hz : length() / (share * SLOWED[state.stage]);
-    const [before, progress] = [Math.floor(state.progress), Math.min(state.progress + rate * seconds, length())];
+    const [before, progress] = [
+      Math.floor(state.progress),
+      Math.min(state.progress + rate * seconds, length()),
+    ];
     if (state.stage === "move" && Math.floor(progress) > before) {
       played += Math.floor(progress) - before;
       state.now = { ...state.now, ...frames[Math.floor(progress) - 1] };

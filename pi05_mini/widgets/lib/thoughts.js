@@ -7,7 +7,10 @@ import { photograph } from "./photo.js";
 import { chips } from "./tokens.js";
 
 const KEYS = ["thought", "stage", "progress", "inspected"];
-const SOURCES = { kept: "Kept from before: the planner did not run.", person: "Your words, in place of the planner's." };
+const SOURCES = {
+  kept: "Kept from before: the planner did not run.",
+  person: "Your words, in place of the planner's.",
+};
 
 const tokensWritten = ({ thought, stage, progress }) =>
   Math.min(stage === "plan" ? Math.ceil(progress) : Infinity, thought?.written.length ?? 0);
@@ -29,7 +32,12 @@ function whenChanged(watch, summary, update) {
 }
 
 function card({ state, watch }, stages, role, title, ...content) {
-  const element = html("div", { class: `card-${role}`, "data-role": role }, html("div", { class: "title" }, title), content);
+  const element = html(
+    "div",
+    { class: `card-${role}`, "data-role": role },
+    html("div", { class: "title" }, title),
+    content,
+  );
   watch(() => set(element, { "data-active": Boolean(state.thought) && stages.includes(state.stage) }), KEYS);
   return element;
 }
@@ -38,15 +46,25 @@ function seeing(figure) {
   const { state, watch } = figure;
   const photo = photograph("The camera's picture, lit where the model attends");
   const legend = html("p", { class: "hint" });
-  const token = () => state.inspected?.token ?? (state.stage === "plan" || !state.thought?.path ? tokensWritten(state) - 1 : -1);
-  whenChanged(watch, () => [state.photo, state.thought, token()], (pixels, thought, index) => {
-    const word = thought?.written[index];
-    const gaze = word?.gaze ?? thought?.gaze;
-    photo.show(pixels, gaze);
-    const during = word ? `it writes “${word.pieces[0]}”` : "it draws the path";
-    const side = pixels && Math.sqrt(pixels.length / 3);
-    fill(legend, pixels ? `All it sees: ${side} × ${side} pixels. ` : "It has not looked yet. ", gaze && `The bright patches get most attention as ${during}.`);
-  });
+  const token = () =>
+    state.inspected?.token ??
+    (state.stage === "plan" || !state.thought?.path ? tokensWritten(state) - 1 : -1);
+  whenChanged(
+    watch,
+    () => [state.photo, state.thought, token()],
+    (pixels, thought, index) => {
+      const word = thought?.written[index];
+      const gaze = word?.gaze ?? thought?.gaze;
+      photo.show(pixels, gaze);
+      const during = word ? `it writes “${word.pieces[0]}”` : "it draws the path";
+      const side = pixels && Math.sqrt(pixels.length / 3);
+      fill(
+        legend,
+        pixels ? `All it sees: ${side} × ${side} pixels. ` : "It has not looked yet. ",
+        gaze && `The bright patches get most attention as ${during}.`,
+      );
+    },
+  );
   return card(figure, [], "image", "It looks", photo.element, legend);
 }
 
@@ -56,44 +74,86 @@ function planning(figure) {
   const tokenButton = ({ pieces, chances }, token) =>
     html(
       "button",
-      { type: "button", class: "chip", style: `--chance:${percent(chances[0])}`, onclick: () => Object.assign(state, { running: false, inspected: { token } }) },
+      {
+        type: "button",
+        class: "chip",
+        style: `--chance:${percent(chances[0])}`,
+        onclick: () => Object.assign(state, { running: false, inspected: { token } }),
+      },
       pieces[0],
       html("small", {}, percent(chances[0])),
     );
-  whenChanged(watch, () => [state.thought], (thought) =>
-    fill(line, thought && (thought.source === "planner" ? thought.written.map(tokenButton) : html("span", { class: "chip" }, thought.subtask))),
+  whenChanged(
+    watch,
+    () => [state.thought],
+    (thought) =>
+      fill(
+        line,
+        thought &&
+          (thought.source === "planner"
+            ? thought.written.map(tokenButton)
+            : html("span", { class: "chip" }, thought.subtask)),
+      ),
   );
-  whenChanged(watch, () => [state.thought, tokensWritten(state), state.inspected?.token], (thought, count, picked) => {
-    if (thought?.source !== "planner") return fill(rivals, SOURCES[thought?.source]);
-    [...line.children].forEach((token, i) => set(token, { "data-unwritten": i >= count, "aria-pressed": i === picked }));
-    const doubtful = thought.written.slice(0, count).toSorted((a, b) => a.chances[0] - b.chances[0])[0];
-    const { pieces, chances } = thought.written[picked] ?? doubtful ?? {};
-    const options = pieces?.map((piece, i) => `“${piece}” ${fixed(100 * chances[i], 1)}%`);
-    fill(rivals, options && `${picked === undefined ? "Closest call" : "It weighed"}: ${options.join(", ")}`);
-  });
+  whenChanged(
+    watch,
+    () => [state.thought, tokensWritten(state), state.inspected?.token],
+    (thought, count, picked) => {
+      if (thought?.source !== "planner") return fill(rivals, SOURCES[thought?.source]);
+      [...line.children].forEach((token, i) =>
+        set(token, { "data-unwritten": i >= count, "aria-pressed": i === picked }),
+      );
+      const doubtful = thought.written.slice(0, count).toSorted((a, b) => a.chances[0] - b.chances[0])[0];
+      const { pieces, chances } = thought.written[picked] ?? doubtful ?? {};
+      const options = pieces?.map((piece, i) => `“${piece}” ${fixed(100 * chances[i], 1)}%`);
+      fill(
+        rivals,
+        options && `${picked === undefined ? "Closest call" : "It weighed"}: ${options.join(", ")}`,
+      );
+    },
+  );
   return card(figure, ["plan"], "subtask", "It writes a subtask", line, rivals);
 }
 
 function moving(figure) {
   const { state, watch } = figure;
   const input = html("input", { type: "range", min: 0, "aria-label": "Flow step" });
-  input.addEventListener("input", () => Object.assign(state, { inspected: { flow: Number(input.value) }, running: false }));
+  input.addEventListener("input", () =>
+    Object.assign(state, { inspected: { flow: Number(input.value) }, running: false }),
+  );
   const legend = html("p", { class: "hint" });
-  whenChanged(watch, () => [state.thought, flowTime(state) === null ? null : Math.round(flowTime(state))], (thought, step) => {
-    const steps = (thought?.path?.length ?? 1) - 1;
-    set(input, { max: steps || 1, value: step ?? 0, disabled: !steps });
-    input.value = step ?? 0;
-    fill(legend, steps > 0 && `Flow step ${step ?? 0} of ${steps}. A dot is an action; solid ones grip.`);
-  });
+  whenChanged(
+    watch,
+    () => [state.thought, flowTime(state) === null ? null : Math.round(flowTime(state))],
+    (thought, step) => {
+      const steps = (thought?.path?.length ?? 1) - 1;
+      set(input, { max: steps || 1, value: step ?? 0, disabled: !steps });
+      input.value = step ?? 0;
+      fill(legend, steps > 0 && `Flow step ${step ?? 0} of ${steps}. A dot is an action; solid ones grip.`);
+    },
+  );
   const ends = ["noise", "path"].map((word) => html("span", { class: "hint" }, word));
-  return card(figure, ["flow", "move"], "action", "It turns noise into motion", html("div", { class: "slider" }, ends[0], input, ends[1]), legend);
+  return card(
+    figure,
+    ["flow", "move"],
+    "action",
+    "It turns noise into motion",
+    html("div", { class: "slider" }, ends[0], input, ends[1]),
+    legend,
+  );
 }
 
-export const thoughts = (figure) => html("div", { class: "thoughts" }, seeing(figure), planning(figure), moving(figure));
+export const thoughts = (figure) =>
+  html("div", { class: "thoughts" }, seeing(figure), planning(figure), moving(figure));
 
 /** The chunk as dots on the kitchen, on their way from noise to a path. Those already played are gone. */
 export function chunkDots({ data, state, watch }) {
-  const line = svg("polyline", { fill: "none", stroke: PATH_COLOUR, "stroke-width": 0.7, "stroke-opacity": 0.45 });
+  const line = svg("polyline", {
+    fill: "none",
+    stroke: PATH_COLOUR,
+    "stroke-width": 0.7,
+    "stroke-opacity": 0.45,
+  });
   const dots = range(data.horizon).map(() => svg("circle", { r: 2.7, "stroke-width": 1.2 }));
   const group = svg("g", { class: "chunk", "pointer-events": "none" }, line, dots);
   watch(() => {
@@ -102,7 +162,8 @@ export function chunkDots({ data, state, watch }) {
     if (time === null) return;
     const [from, to] = [Math.floor(time), Math.ceil(time)].map((step) => state.thought.path[step]);
     const actions = from.map((action, i) => action.map((x, axis) => x + (time % 1) * (to[i][axis] - x)));
-    const first = state.stage === "move" && state.inspected?.flow === undefined ? Math.floor(state.progress) : 0;
+    const first =
+      state.stage === "move" && state.inspected?.flow === undefined ? Math.floor(state.progress) : 0;
     const points = actions.map((action) => action.slice(0, 2).map((x) => (SIZE * x).toFixed(1)));
     set(line, { points: points.slice(first).join(" ") });
     dots.forEach((dot, i) => {
@@ -119,7 +180,10 @@ export function promptTokens({ state, watch }) {
   const element = html("div", { class: "prompt" });
   watch(() => {
     const pieces = state.thought?.prompt ?? [];
-    const [start, end] = [Math.max(...["Task:", "Subtask:"].map((cue) => pieces.lastIndexOf(cue))), pieces.lastIndexOf("State:")];
+    const [start, end] = [
+      Math.max(...["Task:", "Subtask:"].map((cue) => pieces.lastIndexOf(cue))),
+      pieces.lastIndexOf("State:"),
+    ];
     const marked = (token, i) => (i > start && i < end - 1 ? { ...token, role: "subtask" } : token);
     fill(element, chips(withRoles(pieces).map(marked)));
   }, ["thought"]);

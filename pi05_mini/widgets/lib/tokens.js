@@ -15,6 +15,10 @@ export const chips = (tokens) => html("div", { class: "chips" }, tokens.map(chip
 
 /** Chips of which the reader picks one. The state holds its index. */
 export function tokenPicker(figure, key, { label, tokens }) {
-  const buttons = selectable(figure, key, tokens.map((token) => chipOf("button", token)));
+  const buttons = selectable(
+    figure,
+    key,
+    tokens.map((token) => chipOf("button", token)),
+  );
   return html("div", { class: "chips", role: "radiogroup", "aria-label": label }, buttons);
 }

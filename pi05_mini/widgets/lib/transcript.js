@@ -16,7 +16,8 @@ export function transcript(art) {
     if (episode !== shown) {
       shown = episode;
       changes = episode.said.filter(([, text], i) => text !== episode.said[i - 1]?.[1]);
-      const line = ([start, text]) => html("li", {}, html("span", {}, `${fixed(start / episode.hz, 1)} s`), text);
+      const line = ([start, text]) =>
+        html("li", {}, html("span", {}, `${fixed(start / episode.hz, 1)} s`), text);
       fill(task, chip(episode.task));
       fill(list, changes.map(line));
     }

@@ -2,7 +2,8 @@
 
 import { clamp, svg } from "./dom.js";
 
-export const largest = (...vectors) => vectors.flat(Infinity).reduce((most, x) => Math.max(most, Math.abs(x)), 0) || 1;
+export const largest = (...vectors) =>
+  vectors.flat(Infinity).reduce((most, x) => Math.max(most, Math.abs(x)), 0) || 1;
 
 /** An SVG group that fills the given box. A number of size `max` reaches the box's edge. */
 export function vectorBars(values, { x = 0, y = 0, width, height, max = largest(values), colour = "text" }) {
@@ -13,6 +14,10 @@ export function vectorBars(values, { x = 0, y = 0, width, height, max = largest(
     "g",
     {},
     svg("line", { x1: x, x2: x + width, y1: middle, y2: middle, stroke: "var(--rule)" }),
-    svg("path", { d: values.map(bar).join(""), stroke: `var(--${colour})`, "stroke-width": (0.75 * step).toFixed(2) }),
+    svg("path", {
+      d: values.map(bar).join(""),
+      stroke: `var(--${colour})`,
+      "stroke-width": (0.75 * step).toFixed(2),
+    }),
   );
 }

@@ -7,21 +7,38 @@ const LONGEST = 2000; // characters: far more than fits in any prompt
 const LISTED = 8;
 
 /** The words of `text` that are not among `known`, each once. */
-const strangers = (text, known) => [...new Set(text.toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu))].filter((word) => !known.includes(word));
+const strangers = (text, known) =>
+  [...new Set(text.toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu))].filter((word) => !known.includes(word));
 
 /**
  * A labelled box and its button. `submit(text)` gets only text that is neither blank nor huge.
  * Given the `known` words, it marks all others. `write(text)` fills the box, and `say(text)` answers under it.
  */
 export function wordBox({ label, action, role = "text", known, placeholder, submit }) {
-  const input = html("input", { type: "text", placeholder, enterkeyhint: "go", autocomplete: "off", autocapitalize: "none", spellcheck: "false" });
+  const input = html("input", {
+    type: "text",
+    placeholder,
+    enterkeyhint: "go",
+    autocomplete: "off",
+    autocapitalize: "none",
+    spellcheck: "false",
+  });
   const remark = html("p", { class: "remark", "aria-live": "polite" });
 
   function check() {
-    if (input.value.length > LONGEST) return void fill(remark, "That is far too long. One short sentence is enough.");
+    if (input.value.length > LONGEST)
+      return void fill(remark, "That is far too long. One short sentence is enough.");
     const marks = known ? strangers(input.value, known) : [];
     const listed = marks.slice(0, LISTED).map((word) => ["“", html("mark", {}, word), "”, "]);
-    fill(remark, marks.length > 0 && ["The model never learned ", listed, marks.length > LISTED && "and more, ", "and will have to guess."]);
+    fill(
+      remark,
+      marks.length > 0 && [
+        "The model never learned ",
+        listed,
+        marks.length > LISTED && "and more, ",
+        "and will have to guess.",
+      ],
+    );
     return true;
   }
   function send() {

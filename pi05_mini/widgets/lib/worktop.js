@@ -21,7 +21,9 @@ export function worktop({ data, state, watch }, edit) {
     function drop(point) {
       grip = null;
       if (!state.lifted) return;
-      edit((scene) => (point.every((x) => x > 0 && x < 1) ? moved(scene, slot, point) : removed(scene, slot)));
+      edit((scene) =>
+        point.every((x) => x > 0 && x < 1) ? moved(scene, slot, point) : removed(scene, slot),
+      );
       state.lifted = null;
     }
     return html("button", {
@@ -42,7 +44,14 @@ export function worktop({ data, state, watch }, edit) {
       onpointercancel: () => grip && drop(state.lifted?.point),
       onkeydown(event) {
         const way = KEYS[event.key];
-        if (way) edit((scene) => moved(scene, slot, scene.position[slot].map((x, axis) => x + NUDGE * way[axis])));
+        if (way)
+          edit((scene) =>
+            moved(
+              scene,
+              slot,
+              scene.position[slot].map((x, axis) => x + NUDGE * way[axis]),
+            ),
+          );
         else if (event.key === "Delete" || event.key === "Backspace") edit((scene) => removed(scene, slot));
         else return;
         event.preventDefault();
@@ -70,20 +79,34 @@ const picture = (src) => html("img", { src, alt: "", draggable: "false" });
 export function cupboard(figure, edit) {
   const { data, state, watch } = figure;
   const { colours, kinds, counters } = data.names;
-  const row = (label, ...content) => html("div", { class: "shelf" }, html("span", { class: "heading" }, label), content);
+  const row = (label, ...content) =>
+    html("div", { class: "shelf" }, html("span", { class: "heading" }, label), content);
   const tile = (label, src, onclick) =>
-    html("button", { type: "button", class: "tile", "aria-label": label, title: label, onclick }, picture(src));
+    html(
+      "button",
+      { type: "button", class: "tile", "aria-label": label, title: label, onclick },
+      picture(src),
+    );
 
   state.colour = 0;
   const swatch = (name) =>
-    html("button", { type: "button", class: "swatch", "aria-label": name, title: name, style: `background:rgb(${data.paint[name]})` });
+    html("button", {
+      type: "button",
+      class: "swatch",
+      "aria-label": name,
+      title: name,
+      style: `background:rgb(${data.paint[name]})`,
+    });
   const swatches = selectable(figure, "colour", colours.map(swatch));
   const palette = html("div", { class: "tiles", role: "radiogroup", "aria-label": "Colour" }, swatches);
   const stock = html("div", { class: "tiles" });
   watch(() => {
     const add = (kind) => edit((scene) => added(scene, state.colour, kind, data.spots));
     const names = kinds.map((kind) => `${colours[state.colour]} ${kind}`);
-    fill(stock, names.map((name, kind) => tile(`Add a ${name}`, data.art.things[name], () => add(kind))));
+    fill(
+      stock,
+      names.map((name, kind) => tile(`Add a ${name}`, data.art.things[name], () => add(kind))),
+    );
   }, ["colour"]);
 
   const tops = counters.map((name, counter) => {
@@ -102,7 +125,12 @@ export function cupboard(figure, edit) {
     if (summary === shown) return;
     shown = summary;
     const remove = (slot) => edit((now) => removed(now, slot));
-    fill(inUse, names.map((name, slot) => name && tile(`Remove the ${name}`, data.art.things[name], () => remove(slot))));
+    fill(
+      inUse,
+      names.map(
+        (name, slot) => name && tile(`Remove the ${name}`, data.art.things[name], () => remove(slot)),
+      ),
+    );
     for (const button of stock.children) button.disabled = names.every(Boolean);
     tops.forEach((top, i) => set(top, { "aria-pressed": i === scene.counter }));
   }, ["now", "lifted", "colour"]);
@@ -112,6 +140,14 @@ export function cupboard(figure, edit) {
     { class: "cupboard" },
     row("Add", html("div", { class: "tiles" }, stock, palette)),
     row("Remove", inUse),
-    row("Counter", html("div", { class: "tiles" }, tops, html("span", { class: "hint" }, "Dashed: never seen in training"))),
+    row(
+      "Counter",
+      html(
+        "div",
+        { class: "tiles" },
+        tops,
+        html("span", { class: "hint" }, "Dashed: never seen in training"),
+      ),
+    ),
   );
 }

@@ -18,6 +18,7 @@ from pi05_mini.model import Config, Pi05
 from pi05_mini.model.expert import AdaRMSNorm
 from pi05_mini.model.siglip import patchify
 from pi05_mini.policy import Conventions, Policy
+from pi05_mini.seeds import global_seed
 
 # Every number of a state or an action runs from 0 to 1, and those known ends stand in for the quantiles.
 UNIT = Normalizer("quantile", centre=(0.5, 0.5, 0.5), spread=(0.5, 0.5, 0.5))
@@ -30,7 +31,7 @@ def waves(x: Tensor, width: int) -> Tensor:
 
 
 @torch.no_grad()
-def newborn(sizes: Config, kitchen: Kitchen, seed: int = 0, phrases: Sequence[str] = ()) -> Policy:
+def untrained_policy(sizes: Config, kitchen: Kitchen, seed: int = 0, phrases: Sequence[str] = ()) -> Policy:
     """Random weights, with the head starts that a model with no pre-training badly needs.
 
     The patch filters are smooth, and give zero on the bare first counter. Neighbouring numbers get similar
@@ -39,8 +40,7 @@ def newborn(sizes: Config, kitchen: Kitchen, seed: int = 0, phrases: Sequence[st
     tokenizer = build_tokenizer()
     tokenizer.backend.add_tokens(list(phrases))
     config = replace(sizes, vocab_size=len(tokenizer) + FAST_SIZE)
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
+    with global_seed(seed):
         model = Pi05(config)
         coarse = torch.randn(config.vision_width, 3, 3, 3)
 

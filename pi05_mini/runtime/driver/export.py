@@ -19,8 +19,9 @@ from pi05_mini.inputs.tokenizer import BOS, CONTROL, EOS
 from pi05_mini.kitchen import scenes
 from pi05_mini.kitchen.world import Scene
 from pi05_mini.policy import Policy
-from pi05_mini.runtime import graphs
-from pi05_mini.runtime.driver import RIVALS, ROOM, Driver
+from pi05_mini.runtime.driver import onnx_graphs
+from pi05_mini.runtime.driver.answers import RIVALS, ROOM, Driver
+from pi05_mini.seeds import seeded
 
 IR_VERSION = 10  # onnxruntime-web refuses the newest
 OPSET = 20
@@ -29,7 +30,7 @@ OUTPUT = "out_"  # ONNX lets no output share its name with an input
 logging.getLogger("torch.onnx._internal.exporter._registration").setLevel(logging.ERROR)  # misses torchvision
 
 
-def to_onnx(graph: graphs.Graph, *example: Scene | Tensor, axes: dict[str, int] | None = None) -> bytes:
+def to_onnx(graph: onnx_graphs.Graph, *example: Scene | Tensor, axes: dict[str, int] | None = None) -> bytes:
     """`axes` names the inputs that have an axis of varying length, which is the same in all of them."""
     names = list(inspect.signature(graph.forward).parameters)
     length = torch.export.Dim("length")
@@ -61,16 +62,16 @@ def to_onnx(graph: graphs.Graph, *example: Scene | Tensor, axes: dict[str, int] 
 
 
 def export_graphs(policy: Policy) -> dict[str, bytes]:
-    scene = scenes.reset(scenes.Kitchen(ROOM, ROOM), 1, torch.Generator().manual_seed(0))
-    observe, read = graphs.Observe(policy), graphs.Read(policy)
+    scene = scenes.reset(scenes.Kitchen(ROOM, ROOM), 1, seeded(0))
+    observe, read = onnx_graphs.Observe(policy), onnx_graphs.Read(policy)
     seen, tokens = observe(scene), torch.arange(7)[None]
     text = (seen["images"], tokens, tokens > 4)
     flow = (read(*text)["cache"].detach(), seen["state"], policy.noise(1), torch.zeros(1), torch.ones(1))
     return {
-        "step": to_onnx(graphs.Step(policy), scene, seen["state"]),
+        "step": to_onnx(onnx_graphs.Step(policy), scene, seen["state"]),
         "observe": to_onnx(observe, scene),
         "read": to_onnx(read, *text, axes={"tokens": 1, "answer": 1}),
-        "flow": to_onnx(graphs.Flow(policy), *flow, axes={"cache": 4}),
+        "flow": to_onnx(onnx_graphs.Flow(policy), *flow, axes={"cache": 4}),
     }
 
 

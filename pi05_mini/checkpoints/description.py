@@ -3,10 +3,11 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pi05_mini.checkpoints.files import Source, reading
 from pi05_mini.checkpoints.presets import Preset, Trainer
+from pi05_mini.checkpoints.source import Source
 from pi05_mini.checkpoints.statistics import normalizer, read_statistics
 from pi05_mini.errors import CheckpointError
+from pi05_mini.files import reading
 from pi05_mini.inputs.conventions import Conventions
 from pi05_mini.inputs.normalize import Mode, Normalizer
 from pi05_mini.model import flow
@@ -42,7 +43,7 @@ class Feature:
 
 
 @dataclass
-class Stated:
+class Description:
     state: Feature = field(default_factory=lambda: Feature("state"))
     actions: Feature = field(default_factory=lambda: Feature("actions"))
     cameras: tuple[str, ...] = ()
@@ -87,17 +88,17 @@ class Stated:
         )
 
 
-def read_openpi(source: Source) -> Stated:
+def read_openpi(source: Source) -> Description:
     """openpi keeps nothing but statistics with the weights. The rest lives in its Python configs."""
-    stated = Stated()
+    description = Description()
     found = [*source.folder.glob("norm_stats.json"), *sorted(source.folder.glob("assets/**/norm_stats.json"))]
-    stated.state.files = stated.actions.files = found
-    return stated
+    description.state.files = description.actions.files = found
+    return description
 
 
-def read_transformers(source: Source) -> Stated:
-    stated = read_openpi(source)
-    stated.flow_steps = source.json(source.config).get("num_inference_steps", flow.STEPS)
+def read_transformers(source: Source) -> Description:
+    description = read_openpi(source)
+    description.flow_steps = source.json(source.config).get("num_inference_steps", flow.STEPS)
     if any(source.json("processor_config.json").get(name) for name in ("state_q01", "state_mean")):
-        stated.state.files = stated.actions.files = [source.file("processor_config.json")]
-    return stated
+        description.state.files = description.actions.files = [source.file("processor_config.json")]
+    return description

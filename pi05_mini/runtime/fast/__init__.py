@@ -10,8 +10,8 @@ from tqdm.auto import tqdm
 
 from pi05_mini.errors import InputError
 from pi05_mini.model import Pi05, flow
-from pi05_mini.runtime.engine import LENGTHS, Engine
-from pi05_mini.runtime.products import has_onednn
+from pi05_mini.runtime.fast.engine import LENGTHS, Engine
+from pi05_mini.runtime.fast.products import has_onednn
 
 SPEEDUPS = {
     "trim": "Drop missing cameras and padding",

@@ -77,7 +77,7 @@ class WideGemma(Gemma):
     multiply = staticmethod(wide_product)
 
     def logits(self, hidden: Tensor) -> Tensor:
-        return self.multiply(hidden, self.table)
+        return self.multiply(hidden, self.table if self.head is None else self.head.weight)
 
 
 class OneDNNLinear(WideLinear):

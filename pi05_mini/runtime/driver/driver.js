@@ -1,4 +1,4 @@
-// driver.py's answers, from the graphs that export.py wrote. This file only passes arrays between them.
+// What answers.py answers, from the graphs that export.py wrote. This file only passes arrays between them.
 
 import * as ort from "./ort.wasm.bundle.min.mjs";
 import { Tokenizer } from "./tokenizers.min.mjs";
@@ -54,7 +54,9 @@ export async function loadDriver() {
     const session = sessions[name];
     const feeds = session.inputMetadata.map((input) => [input.name, toTensor(values[input.name], input)]);
     const outputs = Object.entries(await session.run(Object.fromEntries(feeds)));
-    return Object.fromEntries(outputs.map(([key, tensor]) => [key.slice(manifest.outputPrefix.length), tensor]));
+    return Object.fromEntries(
+      outputs.map(([key, tensor]) => [key.slice(manifest.outputPrefix.length), tensor]),
+    );
   }
 
   const spell = (ids) => ids.map((id) => manifest.pieces[id]);
@@ -80,7 +82,11 @@ export async function loadDriver() {
       const chances = toLists(output.chances);
       const best = [...chances.keys()].sort((a, b) => chances[b] - chances[a]).slice(0, manifest.rivals);
       answer.push(best[0]);
-      written.push({ pieces: spell(best), chances: best.map((id) => chances[id]), gaze: [...output.gaze.data] });
+      written.push({
+        pieces: spell(best),
+        chances: best.map((id) => chances[id]),
+        gaze: [...output.gaze.data],
+      });
     }
     const spoken = answer.filter((id) => !manifest.silent.includes(id));
     return { written, subtask: spoken.length ? tokenizer.decode(spoken) : "" };

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from pi05_mini.model import Pi05
 from pi05_mini.model.gemma import GatedMLP, Gemma
 from pi05_mini.model.layers import Linear
-from pi05_mini.runtime.products import OneDNNGemma, OneDNNLinear, OneDNNMLP
+from pi05_mini.runtime.fast.products import OneDNNGemma, OneDNNLinear, OneDNNMLP
 
 
 def twin(model: Pi05) -> Pi05:

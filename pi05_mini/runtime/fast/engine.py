@@ -9,8 +9,8 @@ from torch import Tensor
 
 from pi05_mini.model import Pi05, Prefix, flow
 from pi05_mini.model.gemma import rotation
-from pi05_mini.runtime import rewire
-from pi05_mini.runtime.replay import Recorder, Stage
+from pi05_mini.runtime.fast import rewire
+from pi05_mini.runtime.fast.cuda_graphs import Recorder, Stage
 
 # The state's digits change a prompt's length at every call. Compiled and recorded code sees only these.
 LENGTHS = (*range(8, 201, 32), *(200 * 2**n for n in range(1, 7)))

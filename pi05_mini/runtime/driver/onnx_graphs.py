@@ -7,11 +7,10 @@ from torch import Tensor, nn
 
 from pi05_mini.inputs.prompt import state_bins
 from pi05_mini.kitchen import world
-from pi05_mini.kitchen.camera import camera
+from pi05_mini.kitchen.camera import camera, pose
 from pi05_mini.kitchen.world import Scene
 from pi05_mini.model import Prefix, capture
 from pi05_mini.policy import Policy
-from pi05_mini.widgets.stage import pose
 
 BACKBONE, EXPERT = "backbone.*.softmax", "expert.*.softmax"
 
@@ -23,8 +22,7 @@ def gaze(maps: Sequence[Tensor], patches: int) -> Tensor:
 
 def text_to_patches(maps: Sequence[Tensor], patches: int) -> Tensor:
     """The backbone's maps, cut down to what text reads of the picture: (B, layers, h, T, P)."""
-    rows = [*(weights[:, :, patches:] for weights in maps[:-1]), maps[-1]]  # the last layer has only these
-    return torch.stack(rows, dim=1)[..., :patches]
+    return torch.stack(list(maps), dim=1)[..., patches:, :patches]
 
 
 def moving(scene: Scene) -> dict[str, Tensor]:

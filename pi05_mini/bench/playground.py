@@ -3,15 +3,12 @@
 import gzip
 import json
 import statistics
-import sys
 from importlib import import_module
-from pathlib import Path
-
-import torch
 
 import pi05_mini
 from pi05_mini.kitchen.evaluate import chores, kitchen_of
 from pi05_mini.runtime.driver import to_data
+from pi05_mini.seeds import seeded
 
 KITCHENS = 20
 TIMED = """async ([scene, goal]) => {
@@ -32,13 +29,11 @@ LOAD = (
 
 
 def main() -> None:
-    sys.path.insert(0, str(Path(__file__).parents[1]))  # for the browser tests' server and browser
+    # The browser tests' server and browser, which is why this must be run in a clone.
     harness, runtime = (import_module(f"tests.browser.{name}") for name in ("harness", "runtime"))
     files = sorted((harness.SITE / "_static/runtime").iterdir())
     sizes = {file.name: len(gzip.compress(file.read_bytes(), 6)) / 1e6 for file in files}
-    scenes, _, goals = chores(
-        kitchen_of(pi05_mini.load("kitchen")), KITCHENS, torch.Generator().manual_seed(0)
-    )
+    scenes, _, goals = chores(kitchen_of(pi05_mini.load("kitchen")), KITCHENS, seeded(0))
 
     with harness.serve(harness.SITE) as site, harness.chromium() as browser:
         page = browser.new_page()

@@ -32,7 +32,7 @@ GIB, FRAMES, CAMERAS, TOKENS, ANSWER = 2**30, 16, 3, 200, 20
 
 def made_up(source: str, folder: Path) -> None:
     """For every camera of the checkpoint. The task nearly fills the prompt."""
-    cameras, rng = Survey(locate(source), other_robot=True).stated.cameras, np.random.default_rng(0)
+    cameras, rng = Survey(locate(source), other_robot=True).description.cameras, np.random.default_rng(0)
     film = rng.integers(256, size=(FRAMES, 30, 40, 3), dtype=np.uint8).repeat(16, 1).repeat(16, 2)
     numbers = rng.random((FRAMES, 3), np.float32)
     episode = Demonstration(

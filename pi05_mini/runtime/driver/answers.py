@@ -18,7 +18,7 @@ from pi05_mini.kitchen.things import CAMERA
 from pi05_mini.kitchen.world import Scene
 from pi05_mini.model import capture
 from pi05_mini.policy import Answer, Observation, Policy
-from pi05_mini.runtime.graphs import BACKBONE, EXPERT, gaze, moving, text_to_patches
+from pi05_mini.runtime.driver.onnx_graphs import BACKBONE, EXPERT, gaze, moving, text_to_patches
 
 ROOM = 8  # things that a scene has room for: the exported graphs have fixed shapes
 RIVALS = 3  # tokens reported for each one written: itself, and the runners-up

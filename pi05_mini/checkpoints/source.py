@@ -1,10 +1,6 @@
 """Find a checkpoint's files, in a folder or on the Hugging Face Hub, and read the small ones."""
 
-import json
-import re
-import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -12,10 +8,10 @@ from typing import Any
 
 import huggingface_hub
 
-from pi05_mini.errors import CheckpointError, Error, InputError
+from pi05_mini.errors import CheckpointError, InputError
+from pi05_mini.files import Location, asking_hub, is_hub_name, leads_outside, read_json
 
 KITCHEN = Path(__file__).parent.parent / "kitchen" / "weights"
-MAX_JSON_BYTES = 64 * 2**20
 TOKENIZERS = ("tokenizer.json", "tokenizer.model", "paligemma_tokenizer.model", "tokenizer/tokenizer.json")
 JAX_MARKS = ("_CHECKPOINT_METADATA", "_METADATA", "params/_METADATA")
 SMALL_FILES = (
@@ -23,8 +19,6 @@ SMALL_FILES = (
     *("policy_*.json", "policy_*.safetensors", "norm_stats.json", "assets/*/norm_stats.json"),
     *("model.safetensors.index.json", *TOKENIZERS, *JAX_MARKS),
 )
-
-Location = str | PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -48,14 +42,6 @@ class Source:
         """Fetch more files, from the same commit as the rest."""
         if self.repo and not all(self.file(name).exists() for name in names):
             _snapshot(self.repo, self.folder.name, names)
-
-
-def leads_outside(name: str) -> bool:
-    return bool(Path(name).anchor) or ".." in Path(name).parts
-
-
-def is_hub_name(source: Location) -> bool:
-    return isinstance(source, str) and bool(re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", source))
 
 
 def locate(source: Location, revision: str | None = None) -> Source:
@@ -99,68 +85,8 @@ def _snapshot(repo: str, revision: str | None, patterns: Sequence[str]) -> Path:
         )
 
 
-@contextmanager
-def asking_hub(repo: str, fault: type[Error] = CheckpointError) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # the client's network errors change class from version to version
-        reason = " ".join(str(error).split())[:300]
-        raise fault(f"{repo} is not a folder here, and the hub did not supply it: {reason}") from error
-
-
-@contextmanager
-def reading(what: object, fault: type[Error] = CheckpointError) -> Iterator[None]:
-    """Blame the file for a field that is absent or of the wrong kind."""
-    try:
-        yield
-    except KeyError as error:
-        raise fault(f"{what} lacks the field {error}.") from error
-    except (
-        OSError,
-        TypeError,
-        ValueError,
-        AttributeError,
-        IndexError,
-        ArithmeticError,
-        RecursionError,
-    ) as error:
-        raise fault(f"{what} cannot be used: {error}") from error
-
-
-def read_json(path: Path, fault: type[Error] = CheckpointError) -> dict[str, Any]:
-    with reading(path, fault):
-        if path.stat().st_size > MAX_JSON_BYTES:
-            raise ValueError(f"it is larger than {MAX_JSON_BYTES >> 20} MiB.")
-        contents = json.loads(path.read_bytes())
-        if not isinstance(contents, dict):
-            raise TypeError("it does not hold a JSON object.")
-    return contents
-
-
-def write_json(path: Path, contents: dict[str, Any]) -> None:
-    path.write_text(json.dumps(contents, indent=2) + "\n", encoding="utf-8")
-
-
 def require(settings: dict[str, Any], **implemented: Any) -> None:
     """Refuse a setting that would change the model's output and that we do not implement."""
     for name, value in implemented.items():
         if settings.get(name) not in (None, value):
             raise CheckpointError(f"The setting {name} is {settings[name]!r}; only {value!r} is implemented.")
-
-
-def refuse_filled(folder: Path, fault: type[Error] = CheckpointError) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise fault(f"{folder} already exists, and saving never overwrites. Choose a new or empty folder.")
-
-
-@contextmanager
-def new_folder(folder: Location, fault: type[Error] = CheckpointError) -> Iterator[Path]:
-    """Write beside the target and then rename, so that the folder appears whole or not at all."""
-    target = Path(folder).expanduser().resolve()
-    refuse_filled(target, fault)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".saving-") as scratch:
-        draft = Path(scratch, "draft")
-        draft.mkdir()
-        yield draft
-        draft.rename(target)  # fails if the target has filled meanwhile
