@@ -12,6 +12,7 @@ from pi05_mini.bench.floor import CARDS, Cost
 from pi05_mini.cli import main
 from pi05_mini.model import Config, Pi05
 from pi05_mini.runtime.fast.engine import Engine
+from pi05_mini.runtime.fast.skipping import read_skipping
 from tests.tiny import TINY
 
 CPU = torch.device("cpu")
@@ -33,16 +34,17 @@ def test_the_floor_counts_what_pytorch_counts(cameras, text):
         images, tokens = torch.empty(1, cameras, 3, 224, 224), torch.empty(1, text).long()
         with FlopCounterMode(display=False) as seeing:
             model.embed_images(images)
-        x, where = torch.empty(1, 256 * cameras + text, 2048), torch.empty(1, 256 * cameras + text).long()
+        inputs = images, torch.empty(1, cameras).bool(), tokens, tokens.bool()
         with FlopCounterMode(display=False) as reading:
-            model.backbone(x, where, torch.empty(1, x.shape[1], x.shape[1]).bool(), skip=x.shape[1])
-        prefix = model.read(images, torch.empty(1, cameras).bool(), tokens, tokens.bool())
+            prefix = read_skipping(model, *inputs)
         with FlopCounterMode(display=False) as moving:
             model.denoise(prefix, torch.empty(1, 50, 32), 2)
     work = Cost(config).chunk(cameras, text, steps=2)
     time_alone = 2 * 2 * (5 * 3 + 2) * 1024**2  # the adaRMS maps and the time MLP, at each step
     assert work["vision"].flops == seeing.get_total_flops()
-    assert work["backbone"].flops == reading.get_total_flops()
+    # Only a plan needs the last layer's outputs for the text: its query, output and MLP, and its attention.
+    last_text = text * (2 * 2048 * (2 * 2048 + 3 * 16384) + 4 * (256 * cameras + text) * 2048)
+    assert work["backbone"].flops == reading.get_total_flops() - seeing.get_total_flops() - last_text
     assert work["expert"].flops == moving.get_total_flops() - time_alone
 
 

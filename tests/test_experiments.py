@@ -1,25 +1,51 @@
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 import torch
 
 import pi05_mini
 from pi05_mini import cli, experiments
-from pi05_mini.experiments import composition, debugging, variants
+from pi05_mini.experiments import composition, debugging, provenance, variants
 from pi05_mini.kitchen import scenes
 from pi05_mini.kitchen.things import HELD_OUT
 from pi05_mini.seeds import generator
-from pi05_mini.training.finetune import SMALL
 
 
 @pytest.mark.parametrize("name", experiments.NAMES)
-def test_each_results_file_names_its_command_and_todays_budget(name):
+def test_each_results_file_was_made_by_todays_code_and_the_manuals_command(name):
     found = experiments.results(name)
-    assert found["command"].startswith(f"pi05-mini experiment {name}")
-    budget = {"debugging": None, "finetuning": SMALL["steps"] * SMALL["batch"]}.get(
-        name, variants.FULL.samples
-    )
-    assert found.get("samples") == budget
+    assert provenance.differences(name, found["code"]) == [], f"Run `{found['command']}` again."
+    assert f"`{found['command']}`" in (Path(__file__).parents[1] / "docs/training.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "matters"),
+    [
+        ("kitchen/teacher.py", "0.028", "0.029", True),
+        ("kitchen/recipes.py", "rate=4e-3", "rate=5e-3", True),
+        ("kitchen/camera.py", "scene.hand, world.elbow", "-scene.hand, world.elbow", True),
+        ("experiments/ablations.py", "SEEDS = (0, 1, 2)", "SEEDS = (0, 1)", True),
+        ("kitchen/teacher.py", "The scripted teacher", "A scripted teacher", False),
+        ("kitchen/teacher.py", "ANY = -1", "ANY = (-1)  # whichever", False),
+    ],
+)
+def test_a_change_to_the_code_is_noticed_and_one_to_its_prose_is_not(tmp_path, file, old, new, matters):
+    for part in ("kitchen", "experiments"):
+        shutil.copytree(provenance.PACKAGE / part, tmp_path / part)
+    text = (tmp_path / file).read_text("utf-8")
+    assert old in text
+    (tmp_path / file).write_text(text.replace(old, new), "utf-8")
+    assert (provenance.code_digest("ablations", tmp_path) != provenance.code_digest("ablations")) == matters
+
+
+def test_machinery_that_computes_something_else_is_noticed(monkeypatch):
+    recorded = provenance.record("ablations")
+    monkeypatch.setattr(provenance, "machinery", provenance.machinery.__wrapped__)
+    monkeypatch.setattr("pi05_mini.training.muon.orthogonalize", lambda matrices: matrices)
+    changed = provenance.differences("ablations", recorded)
+    assert "training" in changed and "planning and acting" not in changed
 
 
 @pytest.mark.parametrize("pair", [*HELD_OUT, ("red", "mug")])

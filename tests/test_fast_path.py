@@ -1,7 +1,10 @@
 """The fast path against the plain one, in float32: on the CPU, and on a GPU where there is one."""
 
 import copy
+import gc
+import pickle
 import shutil
+import sys
 from dataclasses import replace
 from itertools import islice
 
@@ -15,15 +18,18 @@ from torch.utils._pytree import tree_leaves
 
 import pi05_mini
 from pi05_mini.model import Config, Pi05, capture
+from pi05_mini.model.layers import Attention
 from pi05_mini.runtime import fast
 from pi05_mini.runtime.fast import accelerate, fastest, products, warm_up
+from pi05_mini.runtime.fast.cuda_graphs import Recorder
 from pi05_mini.runtime.fast.engine import Engine
 from tests.graphs import imitate_cuda_graphs
 from tests.tiny import TINY, frame, random_inputs, randomise, tiny_policy
 
 GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 ONEDNN = pytest.mark.skipif(not products.has_onednn(), reason="PyTorch has no oneDNN for this CPU")
-EAGER = ["trim", "hoist", "flash", "fuse", "reuse"]
+EAGER = ["trim", "skip", "stack", "hoist", "flash", "fuse", "reuse"]
+GRAPHED = ["skip", "stack", "hoist", "flash", "fuse"]
 CLOSE = {"atol": 2e-5, "rtol": 1e-5}
 
 
@@ -63,7 +69,7 @@ def control_loop(plain, quick):
 @pytest.mark.parametrize(
     "speedups",
     [[name] for name in EAGER]
-    + [EAGER, pytest.param(["trim", "onednn", "hoist", "flash", "reuse"], marks=ONEDNN)],
+    + [EAGER, pytest.param(["trim", "skip", "stack", "onednn", "hoist", "reuse"], marks=ONEDNN)],
     ids="+".join,
 )
 @pytest.mark.parametrize("planner", ["trained", "experimental"])
@@ -186,7 +192,7 @@ def test_impossible_speed_ups_are_refused(speedups, cause):
 def test_imitated_graphs_are_all_recorded_in_the_warm_up(monkeypatch, planner):
     graphs = imitate_cuda_graphs(monkeypatch)
     plain, quick = pair([], max_tokens=100, planner=planner)
-    quick.model.attached.engine = engine = Engine(quick.model, [*EAGER, "replay"])
+    quick.model.attached.twin = engine = Engine(quick.model, [*EAGER, "replay"])
     with torch.inference_mode():
         warm_up(quick.model, cameras=2, max_tokens=100)
     recorded = len(graphs)
@@ -194,12 +200,87 @@ def test_imitated_graphs_are_all_recorded_in_the_warm_up(monkeypatch, planner):
     assert len(graphs) == recorded > 0
 
     inputs, noise = random_inputs(TINY)
-    for batch in (3, 2):
+    for batch in (3, 2, 3, 1, 2, 1):
         some = [tensor[:batch] for tensor in (*inputs, noise)]
         first = quick.model.sample_actions(*some)
         quick.model.sample_actions(*some[:-1], -noise[:batch])
         torch.testing.assert_close(first, plain.model.sample_actions(*some), **CLOSE)
-    assert {batch for batch, _ in engine.recorder.recordings} == {1, 2}
+    assert set(engine.recorder.reels) == {1, 2}
+    control_loop(plain, quick)
+
+
+@torch.no_grad()
+def test_a_recording_that_fails_takes_its_streams_other_graphs_with_it(monkeypatch):
+    imitate_cuda_graphs(monkeypatch)
+    recorder, calls = Recorder(torch.device("cpu")), []
+
+    def double(x):
+        return (2 * x,)
+
+    def too_large(x):
+        calls.append(x)
+        if len(calls) == 2:  # the call that is recorded
+            raise torch.OutOfMemoryError
+        return (x,)
+
+    recorder(double, torch.ones(2))
+    with pytest.raises(torch.OutOfMemoryError):
+        recorder(too_large, torch.ones(2))
+    gc.collect()
+    assert recorder(double, torch.full([2], 3.0))[0].tolist() == [6, 6]
+
+
+class Described(Pi05):
+    def describe(self):
+        return "mine"
+
+
+class Timid(Pi05):
+    def velocity(self, prefix, actions, t):
+        return super().velocity(prefix, actions, t) / 2
+
+
+class Muffled(Attention):
+    def forward(self, *inputs):
+        return super().forward(*inputs) / 2
+
+
+def test_a_readers_subclass_keeps_its_methods_and_gains_the_engine():
+    model = accelerate(accelerate(randomise(Described(TINY)), EAGER), EAGER)
+    assert isinstance(model, Described) and model.describe() == "mine"
+    assert isinstance(fastest(model), Engine)
+    assert type(copy.deepcopy(model)) is type(pickle.loads(pickle.dumps(model))) is Described
+
+
+@pytest.mark.parametrize("changed", ["method", "part"])
+def test_what_a_reader_has_changed_is_still_what_runs(changed):
+    model = randomise(Timid(TINY) if changed == "method" else Pi05(TINY))
+    if changed == "part":
+        model.expert.blocks[0].attention = Muffled()
+    inputs, noise = random_inputs(TINY)
+    expected = model.sample_actions(*inputs, noise)
+    assert not torch.allclose(expected, randomise(Pi05(TINY)).sample_actions(*inputs, noise))
+    assert torch.equal(accelerate(model, EAGER).sample_actions(*inputs, noise), expected)
+    assert fast.for_inference(model) is model
+
+
+def test_a_private_call_that_has_gone_does_not_break_loading(tmp_path, monkeypatch, request):
+    tiny_policy().save(tmp_path / "saved")
+    monkeypatch.setitem(sys.modules, "torch.fx.experimental._config", None)
+    with pytest.warns(UserWarning, match="without torch.compile"):
+        assert_same(tiny_policy(), pi05_mini.load(tmp_path / "saved", "cpu", fast=True))
+
+    monkeypatch.setattr(fast, "LARGE", 0)
+    monkeypatch.setattr(torch.ops, "mkldnn", object())
+    products.has_onednn.cache_clear()
+    request.addfinalizer(products.has_onednn.cache_clear)
+    quick = pi05_mini.load(tmp_path / "saved", "cpu")
+    assert "onednn" not in fastest(quick.model).speedups
+    assert_same(tiny_policy(), quick)
+
+    monkeypatch.setattr(fast.Attached, "count_updates", lambda self: self.vision[0]._gone)
+    with pytest.warns(UserWarning, match="without the fast path"):
+        assert_same(tiny_policy(), pi05_mini.load(tmp_path / "saved", "cpu"))
 
 
 @torch.no_grad()
@@ -213,7 +294,7 @@ def test_at_full_size_no_stage_touches_the_host():
             return result
 
     with torch.device("meta"):
-        engine = Engine(Pi05(Config(layers=1, vision_layers=1)).bfloat16(), ["hoist", "flash", "fuse"])
+        engine = Engine(Pi05(Config(layers=1, vision_layers=1)).bfloat16(), GRAPHED)
         images, noise = torch.empty(1, 3, 3, 224, 224), torch.empty(1, 50, 32)
         inputs = torch.empty(1, 3).bool(), torch.empty(1, 200).long(), *torch.empty(2, 1, 200).bool()
     with OnDevice():
@@ -230,10 +311,10 @@ def test_compiled_and_never_compiled_again(device):
     engine = fastest(quick.model)
     assert "compile" in engine.speedups
     warm_up(quick.model, cameras=2, max_tokens=100)
-    recorded = engine.recorder and len(engine.recorder.recordings)
+    recorded = engine.recorder and len(engine.recorder.reels[1].recordings)
     with torch.compiler.set_stance("fail_on_recompile"):
         control_loop(plain, quick)
-    assert recorded == (engine.recorder and len(engine.recorder.recordings))
+    assert recorded == (engine.recorder and len(engine.recorder.reels[1].recordings))
 
 
 def test_without_a_compiler_it_says_so_and_works():

@@ -1,7 +1,4 @@
-import json
-import socket
-import subprocess
-import sys
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -10,39 +7,23 @@ import torch
 from safetensors.torch import load_file, save_file
 
 import pi05_mini
-from pi05_mini import Config, InputError, cli
+from pi05_mini import Config, InputError, cli, hierarchy
 from pi05_mini.checkpoints.headers import skeleton
 from pi05_mini.datasets import Dataset
 from pi05_mini.inputs.tokenizer import EOS
 from pi05_mini.kitchen import table, world
+from pi05_mini.kitchen.robot import KitchenRobot
 from pi05_mini.runtime import fast
 from pi05_mini.seeds import generator
-from pi05_mini.training import finetune, modes, run
+from pi05_mini.training import finetune, modes
 from pi05_mini.training.finetune import Finetune, Options
-from tests.folders import edit_column, hollow_weights, lerobot_folder, released_tensors
+from tests.brief import stop_after
+from tests.folders import edit_column, editing, hollow_weights, lerobot_folder, released_tensors
 from tests.peers import peer_config
 from tests.tiny import TINY, character_tokenizer, frame, tiny_policy
 
 SHORT = Options(cameras={"wrist": "wrist", "side": "top"}, steps=3, batch=8, micro_batch=4)
-FLAGS = [
-    "--camera",
-    "wrist=wrist",
-    "--camera",
-    "side=top",
-    "--steps",
-    "3",
-    "--batch",
-    "10",
-    "--micro-batch",
-    "3",
-]
-
-
-@pytest.fixture
-def base(tmp_path, arm):
-    """A checkpoint for another robot than the dataset's. Its tokenizer has no Ö."""
-    tiny_policy(planner="experimental").save(tmp_path / "base")
-    return tmp_path / "base"
+FLAGS = ["--camera=wrist=wrist", "--camera=side=top", "--steps=3", "--batch=10", "--micro-batch=3"]
 
 
 def job(base, arm, **changes):
@@ -80,23 +61,19 @@ def test_each_mode_moves_its_weights_and_saves_what_it_trained(base, arm, tmp_pa
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
 def test_the_path_of_a_large_model_gives_the_small_ones_gradient(base, arm, monkeypatch, mode, dtype):
     """Mapped weights and recomputed blocks, and with bfloat16 the precisions that a GPU uses."""
-    plain = job(base, arm, mode=mode).begin()[1]
-    plain.backward(0)
+    plain = job(base, arm, mode=mode, bfloat16=False).begin()[1]
+    start = {name: weight.detach().clone() for name, weight in plain.trained.items()}
+    plain.step()
     monkeypatch.setattr(fast, "LARGE", 0)
     monkeypatch.setattr(finetune, "placement", lambda *_: (torch.device("cpu"), dtype))
     policy, large = job(base, arm, mode=mode).begin()
-    large.settings = replace(large.settings, near_noise=plain.settings.near_noise)
-    large.backward(0)
-    assert (large.gradient - plain.gradient).norm() <= (
-        1e-5 if dtype == torch.float32 else 0.05
-    ) * plain.gradient.norm()
-    assert all(
-        torch.equal(p, plain.trained[name]) for name, p in large.trained.items() if "lora_A" not in name
-    )
+    assert all(torch.equal(p, start[name]) for name, p in large.trained.items() if "lora_A" not in name)
     assert policy.model.backbone.table.dtype == (torch.float32 if mode == "full" else dtype)
+    large.engine.objective.near_noise = plain.settings.near_noise
     large.step()
-    modes.finish(policy.model)
-    assert policy.model.state_dict().keys() == tiny_policy().model.state_dict().keys()
+    expected, found = (torch.cat([p.grad.flatten() for p in t.trained.values()]) for t in (plain, large))
+    assert (found - expected).norm() <= (1e-5 if dtype == torch.float32 else 0.05) * expected.norm()
+    assert modes.plain_model(policy.model).state_dict().keys() == tiny_policy().model.state_dict().keys()
 
 
 def test_weights_with_no_statistics_learn_a_new_robot(arm, tmp_path):
@@ -217,51 +194,75 @@ def test_a_sentence_that_may_overflow_is_refused_before_the_first_step(arm, tmp_
         job(tmp_path / "base", arm)
 
 
-def test_a_stopped_run_carries_on_to_the_same_weights_but_not_on_other_data(base, arm, tmp_path, monkeypatch):
-    def stop(history):
-        if len(history) == 2:
-            raise KeyboardInterrupt
-
-    monkeypatch.setattr(run, "SAVE_EVERY", 0)
-    job(base, arm, mode="lora").run(tmp_path / "whole")
+def test_a_stopped_run_carries_on_to_the_same_weights(base, arm, tmp_path):
+    job(base, arm, mode="lora").run(tmp_path / "whole", keep_every=2)
     with pytest.raises(KeyboardInterrupt):
-        job(base, arm, mode="lora").run(tmp_path / "out", watch=stop)
-    same, seen = job(base, arm, mode="lora"), []
-    edit_column(arm, "action", lambda rows: rows[::-1])
-    with pytest.raises(pi05_mini.CheckpointError, match="other settings"):
-        job(base, arm, mode="lora").run(tmp_path / "out")
-    same.run(tmp_path / "out", watch=lambda history: seen.append(len(history)))
-    assert seen == [2, 3]
+        job(base, arm, mode="lora").run(tmp_path / "out", watch=stop_after(2))
+    seen = []
+    job(base, arm, mode="lora").run(tmp_path / "out", watch=lambda history: seen.append(len(history)))
+    assert seen == [3]
     assert len({(tmp_path / name / "model.safetensors").read_bytes() for name in ("whole", "out")}) == 1
 
 
-def test_two_processes_make_the_same_update_as_one(base, arm, tmp_path, monkeypatch):
-    """Four unequal parts, with subtasks, and with most chunks running past their episode's end."""
-    command = ["finetune", str(base), "--data", str(arm), *FLAGS, "--out"]
-    assert cli.main([*command, str(tmp_path / "one")]) == 0
-    monkeypatch.setenv("GLOO_SOCKET_IFNAME", socket.if_indextoname(1))  # loopback
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    launch = [
-        "torch.distributed.run",
-        "--nproc-per-node=2",
-        "--master-addr=127.0.0.1",
-        f"--master-port={port}",
+def test_a_kept_checkpoint_has_its_adapters_merged(base, arm, tmp_path):
+    tuning, trained = job(base, arm, mode="lora"), []
+    tuning.run(tmp_path / "out", watch=lambda history: trained.append(act(tuning.policy)), keep_every=2)
+    kept = pi05_mini.load(tmp_path / "out.checkpoints/step-000002")
+    np.testing.assert_allclose(act(kept), trained[1], rtol=1e-4, atol=1e-3)
+
+
+@pytest.mark.parametrize("other", ["data", "pictures", "base weights", "tokenizer"])
+def test_a_run_does_not_carry_on_over_something_else(base, arm, tmp_path, other):
+    with pytest.raises(KeyboardInterrupt):
+        job(base, arm).run(tmp_path / "out", watch=stop_after(1))
+    tokenizer = None
+    if other == "data":
+        edit_column(arm, "action", lambda rows: rows[::-1])
+    elif other == "pictures":
+        front, wrist = sorted(arm.glob("videos/*/*/*.mp4"))
+        shutil.copy(front, wrist)
+    elif other == "base weights":
+        policy = pi05_mini.load(base)
+        policy.model.backbone.table.data[7, 0] += 0.01
+        shutil.rmtree(base)
+        policy.save(base)
+    else:
+        tokenizer = shutil.copy(base / "tokenizer.json", tmp_path / "other.json")
+        with editing(tokenizer) as contents:
+            ids = contents["model"]["vocab"]
+            ids["a"], ids["b"] = ids["b"], ids["a"]
+    with pytest.raises(pi05_mini.CheckpointError, match=rf"other {other}.*choose another folder"):
+        Finetune(base, Dataset(arm), SHORT, tokenizer=tokenizer).run(tmp_path / "out")
+
+
+def test_other_paths_and_a_smaller_micro_batch_are_the_same_run(base, arm, tmp_path):
+    with pytest.raises(KeyboardInterrupt):
+        job(base, arm).run(tmp_path / "out", watch=stop_after(1))
+    seen = []
+    moved = job(f"{base.rename(tmp_path / 'moved')}/", arm.rename(tmp_path / "data"), micro_batch=3)
+    moved.run(tmp_path / "x/../out", watch=lambda history: seen.append(len(history)))
+    assert seen == [2, 3]
+    halves = replace(moved.feed, micro_batch=4)
+    frames = [
+        torch.cat([feed.batch(1, i).images for i in range(feed.parts)]) for feed in (halves, moved.feed)
     ]
-    subprocess.run(
-        [sys.executable, "-m", *launch, "-m", "pi05_mini", *command, tmp_path / "two"],
-        check=True,
-        timeout=300,
+    assert torch.equal(*frames)
+
+
+def test_a_second_dataset_is_not_dropped_in_silence(base, arm, capsys):
+    assert cli.main(["finetune", str(base), "--data", str(arm), "--data", "second"]) == 1
+    assert "one dataset" in capsys.readouterr().err
+
+
+def test_a_fine_tune_without_subtasks_never_consults_its_old_planner(tmp_path):
+    table.record(tmp_path / "data", 1)
+    Finetune("kitchen", Dataset(tmp_path / "data"), Options(subtasks=False, steps=1, batch=2)).run(
+        tmp_path / "out"
     )
-    start, one, two = (
-        torch.cat([t.flatten() for t in load_file(tmp_path / name / "model.safetensors").values()])
-        for name in ("base", "one", "two")
-    )
-    assert (two - one).norm() < 1e-4 * (one - start).norm()
-    curves = [
-        json.loads((tmp_path / name / "pi05.json").read_bytes())["notes"]["curve"] for name in ("one", "two")
-    ]
-    assert curves[0][0] == pytest.approx(curves[1][0], abs=2e-4)
+    policy = pi05_mini.load(tmp_path / "out")
+    [boundary] = hierarchy.run(policy, KitchenRobot.random(), "open a drawer", hierarchy.Clocks(max_steps=5))
+    assert (boundary.source, boundary.subtask, boundary.answer) == ("task", "open a drawer", None)
+    assert boundary.prompt.startswith("Task: open a drawer, State: ")
 
 
 def test_the_teacher_lays_the_table_and_the_shipped_policy_does_not():

@@ -55,6 +55,16 @@ def test_a_person_overrides_the_planner_which_takes_over_again_at_once(policy):
     assert [(boundary.source, boundary.done) for boundary in loop] == [("planner", False), ("person", True)]
 
 
+def test_a_flat_loop_acts_on_the_task_just_as_the_evaluation_does(policy):
+    robot = KitchenRobot.random(1)
+    start = robot.scene
+    trace = list(run(policy, robot, TASK, Clocks("flat", max_steps=150), seed=5))
+    assert [(b.source, b.subtask, b.answer, b.done) for b in trace] == [("task", TASK, None, False)] * 3
+    move = evaluate.policy_mover(policy, [TASK], torch.Generator().manual_seed(5))
+    outcome = evaluate.episodes(start, evaluate.no_planner([TASK]), move, limit=150)
+    torch.testing.assert_close(world.state(outcome.scene), world.state(robot.scene), atol=1e-3, rtol=0)
+
+
 def test_a_seed_fixes_the_noise(policy):
     a, b, c = (next(run(policy, KitchenRobot.random(), TASK, seed=seed)).path for seed in (0, 0, 1))
     assert np.array_equal(a, b) and not np.array_equal(a, c)

@@ -87,6 +87,24 @@ def test_success_needs_the_right_place_nothing_else_and_done():
     )
 
 
+def test_the_first_grasp_counts_even_if_it_is_dropped_within_the_chunk():
+    start = scenes.reset(scenes.SMALL, 50, torch.Generator().manual_seed(0))
+    start = start._replace(hand=start.position[:, 1])
+
+    def fickle(scene, episodes, subtasks):
+        """Shut the fingers on thing 1, open them, and go for thing 0."""
+        fumble = world.state(scene)[:, None].repeat(1, 10, 1)
+        fumble[:, :5, 2] = 0
+        named = teacher.pick_up(scene, (torch.arange(3) == 0).expand(50, -1))
+        if not torch.equal(scene.hand, start.hand):
+            return teacher.act(scene, named)
+        return torch.cat([fumble, teacher.act(scene, named)[:, :40]], dim=1)
+
+    plan = evaluate.no_planner(["pick it up"] * 50)
+    assert evaluate.episodes(start, plan, fickle, limit=100).scene.held[:, 0].all()
+    assert evaluate.first_grasp(start, plan, fickle).tolist() == [[False, True, False]] * 50
+
+
 def test_the_snatched_thing_really_moves():
     scene, goal, _ = evaluate.chores(scenes.SMALL, 50, rng())
     after = evaluate.snatcher(goal, rng(1))(scene, things.CHUNK // 5)

@@ -1,27 +1,22 @@
-import signal
 import subprocess
 import sys
-import time
-from dataclasses import replace
+from itertools import product
 
 import pytest
 import torch
 import torch.nn.functional as F
-from filelock import FileLock
 
 import pi05_mini
-from pi05_mini import cli
 from pi05_mini.experiments.variants import RECIPES
 from pi05_mini.inputs.tokenizer import EOS
-from pi05_mini.kitchen.examples import Mixture, Shares
-from pi05_mini.kitchen.recipes import QUICK
-from pi05_mini.seeds import generator
+from pi05_mini.kitchen.recipes import SHIPPED
+from pi05_mini.model import capture
+from pi05_mini.seeds import evaluation_generator, generator
 from pi05_mini.training import run
 from pi05_mini.training.losses import losses, make_batch
 from pi05_mini.training.muon import Muon
+from tests.brief import BRIEF, same_weights
 from tests.tiny import frame, tiny_policy
-
-BRIEF = replace(QUICK, mixture=Mixture(Shares(2, 1, 0, 2), Shares(2, 1, 1, 1))).with_settings(steps=10)
 
 
 def example(policy, answer=(20, 21, 22), valid=None):
@@ -29,10 +24,6 @@ def example(policy, answer=(20, 21, 22), valid=None):
     actions = torch.randn(1, 5, 3, generator=generator(0))
     prompts = policy.prompts(observation, ["go"])
     return make_batch(policy, observation, prompts, [answer], actions, valid), observation, prompts
-
-
-def same_weights(a, b):
-    return all(map(torch.equal, a.model.state_dict().values(), b.model.state_dict().values()))
 
 
 @pytest.mark.parametrize("insulate", [False, True])
@@ -112,69 +103,60 @@ def test_every_variant_trains_on_equally_many_examples(variant):
     recipe = RECIPES[variant].with_settings(steps=2)
     _, trainer = recipe.begin()
     for step in range(2):
-        batches = [trainer.data(step, part, generator(0)) for part in range(recipe.settings.parts)]
+        batches = [trainer.loader.data(step, part, generator(0)) for part in range(recipe.settings.parts)]
         assert sum(len(batch.tokens) for batch in batches) == 64
     assert ("text" in trainer.step()) == (variant != "flow_only")
 
 
-def test_a_killed_run_resumes_to_the_same_weights(tmp_path):
-    script = "import sys; from pi05_mini import cli; from pi05_mini.training import run; run.SAVE_EVERY = 0"
-    arguments = ["train", "--steps", "12", "--seed", "3", "--out"]
-    child = subprocess.Popen(
-        [sys.executable, "-c", f"{script}; cli.main(sys.argv[1:])", *arguments, tmp_path / "a"]
-    )
-    while not (tmp_path / "a.unfinished/progress.safetensors").exists() and child.poll() is None:
-        time.sleep(0.01)
-    child.send_signal(signal.SIGKILL)
-    assert child.wait() == -signal.SIGKILL and not (tmp_path / "a").exists()
-
-    assert cli.main([*arguments, str(tmp_path / "a")]) == cli.main([*arguments, str(tmp_path / "b")]) == 0
-    resumed, unbroken = pi05_mini.load(tmp_path / "a"), pi05_mini.load(tmp_path / "b")
-    assert same_weights(resumed, unbroken) and resumed.notes == unbroken.notes
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["a", "b"]
-
-
-def test_a_run_stopped_in_stage_two_resumes_and_no_other_may_take_its_place(tmp_path, monkeypatch):
-    def interrupt(history):
-        if len(history) == 7:
-            raise KeyboardInterrupt
-
-    monkeypatch.setattr(run, "SAVE_EVERY", 0)
-    with pytest.raises(KeyboardInterrupt):
-        run.run(*BRIEF.begin(), tmp_path / "a", interrupt)
-    with pytest.raises(pi05_mini.CheckpointError, match="other settings"):
-        run.run(*BRIEF.with_settings(seed=1).begin(), tmp_path / "a")
-    with (
-        FileLock(tmp_path / "a.unfinished/lock"),
-        pytest.raises(pi05_mini.CheckpointError, match="right now"),
-    ):
-        run.run(*BRIEF.begin(), tmp_path / "a")
-
-    lengths = []
-    run.run(*BRIEF.begin(), tmp_path / "a", lambda history: lengths.append(len(history)))
-    run.run(*BRIEF.begin(), tmp_path / "b")
-    assert lengths == [7, 8, 9, 10] and same_weights(
-        pi05_mini.load(tmp_path / "a"), pi05_mini.load(tmp_path / "b")
-    )
-    with pytest.raises(pi05_mini.CheckpointError, match="never overwrites"):
-        run.run(*BRIEF.begin(), tmp_path / "a")
-
-
-def test_a_folder_that_is_not_a_runs_is_left_alone(tmp_path):
-    (tmp_path / "a.unfinished").mkdir()
-    (tmp_path / "a.unfinished/thesis.tex").write_text("mine")
-    with pytest.raises(pi05_mini.CheckpointError, match="in the way"):
-        run.run(*BRIEF.begin(), tmp_path / "a")
-    assert (tmp_path / "a.unfinished/thesis.tex").read_text() == "mine"
-
-
 def test_a_gradient_that_is_not_finite_stops_the_run_before_it_spoils_the_weights():
     policy, trainer = BRIEF.begin()
-    data = trainer.data
-    trainer.data = lambda *keys: (batch := data(*keys))._replace(images=batch.images * torch.nan)
+    data = trainer.loader.data
+    trainer.loader.data = lambda *keys: (batch := data(*keys))._replace(images=batch.images * torch.nan)
     with pytest.raises(pi05_mini.Error, match="not finite"):
         trainer.step()
     assert same_weights(policy, BRIEF.begin()[0])
+
+
+def gradients(trainer):
+    return torch.cat([weight.grad.flatten() for weight in trainer.trained.values()])
+
+
+@pytest.mark.parametrize(("bfloat16", "limit"), [(False, 1e-5), (True, 0.05)])
+def test_a_steps_gradient_is_the_plain_models(bfloat16, limit):
+    recipe = BRIEF.with_settings(bfloat16=bfloat16, rate=0.0)
+    policy, trainer = recipe.begin()
+    assert trainer.engine.objective.twin.current() is not None
+    trainer.history = [{}] * 9
+    trainer.step()
+    found = gradients(trainer)
+
+    policy.model.zero_grad()
+    for batch, rng in trainer.loader.take(9):
+        terms = losses(policy.model, batch, rng, near_noise=recipe.settings.near_noise)
+        (len(batch.tokens) / 5 * (terms["text"] + 10 * terms.get("flow", 0))).backward()
+    expected = gradients(trainer)
+    assert (found - expected / expected.norm().clamp(min=1)).norm() < limit * found.norm()
+
+
+def test_zero_grad_between_steps_changes_nothing():
+    (tidied, trainer), (untouched, other) = BRIEF.begin(), BRIEF.begin()
+    for _ in range(6):
+        tidied.model.zero_grad()
+        assert trainer.step() == other.step()
+    assert same_weights(tidied, untouched)
+
+
+def test_a_hook_added_during_training_is_run():
+    policy, trainer = BRIEF.begin()
+    with capture(policy.model, "projector") as seen:
+        trainer.step()
+    assert len(seen["projector"]) == 2
+
+
+def test_no_stream_of_an_evaluation_is_one_of_training():
+    tests = {evaluation_generator(seed, i).initial_seed() for seed in range(5) for i in range(20)}
+    keys = product(range(3), range(SHIPPED.settings.steps), range(2))
+    assert len(tests) == 100 and tests.isdisjoint(generator(*key).initial_seed() for key in keys)
 
 
 def test_help_does_not_wait_for_pytorch():

@@ -11,9 +11,8 @@ from sphinx.application import Sphinx
 
 from book.extension.fingerprints import fingerprint, snapshot
 
-SOURCES = tuple(
-    f"pi05_mini.{part}" for part in ("model", "inputs", "kitchen", "runtime", "policy", "hierarchy")
-)
+# The export cannot import the layers above its own. Any other module may change its graphs.
+ABOVE = tuple(f"pi05_mini.{layer}" for layer in ("experiments", "bench", "widgets", "cli"))
 MARK = '"policyIdentity"'  # in the data of every LiveFigure
 EXPORT = """import pathlib, sys, pi05_mini
 from pi05_mini.runtime.driver.export import export
@@ -24,7 +23,7 @@ def exported(root: Path) -> Path:
     """The folder of graphs for the package as it is now. Exporting is slow, so previews share it."""
     cache = root / "_build/runtime"
     cache.mkdir(parents=True, exist_ok=True)
-    folder = cache / fingerprint(snapshot(root), lambda module: module.startswith(SOURCES))
+    folder = cache / fingerprint(snapshot(root), lambda module: not module.startswith(ABOVE))
     with FileLock(cache.with_suffix(".lock")):
         if not folder.exists():
             for stale in cache.iterdir():

@@ -13,7 +13,11 @@ from typing import Any, get_args
 
 import numpy as np
 import torch
+import torch.distributed as dist
 from torch._subclasses.fake_tensor import FakeTensorMode
+from torch.distributed.device_mesh import init_device_mesh
+from torch.distributed.tensor import DTensor
+from torch.testing._internal.distributed.fake_pg import FakeStore
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
@@ -22,10 +26,13 @@ from pi05_mini.checkpoints.headers import skeleton
 from pi05_mini.checkpoints.weights import precision_of
 from pi05_mini.datasets import Dataset
 from pi05_mini.datasets.write import Demonstration, write
+from pi05_mini.errors import InputError
 from pi05_mini.model import Config
 from pi05_mini.training import modes
-from pi05_mini.training.finetune import LARGE, Finetune, Options
-from pi05_mini.training.trainer import Settings, Trainer
+from pi05_mini.training.engines import shard
+from pi05_mini.training.finetune import Finetune
+from pi05_mini.training.objective import Objective
+from pi05_mini.training.options import LARGE, Options
 
 GIB, FRAMES, CAMERAS, TOKENS, ANSWER = 2**30, 16, 3, 200, 20
 
@@ -43,18 +50,18 @@ def made_up(source: str, folder: Path) -> None:
 
 def measure(args: argparse.Namespace, data: Path, mode: modes.Mode) -> str:
     options = Options(mode, batch=args.batch, micro_batch=args.micro_batch)
-    job = Finetune(args.source, Dataset(data), options, tokenizer=KITCHEN)
+    job = Finetune(args.source, Dataset(data), options, tokenizer=KITCHEN, device=args.device)
     try:
-        trainer = job.begin(args.device)[1]
+        policy, trainer = job.begin()
         for _ in range(2):  # the first step creates the optimiser's state
             start = time.perf_counter()
             trainer.step()
-            trainer.gradient[0].item()  # waits for the device
-    except torch.OutOfMemoryError:
-        return "out of memory"
+            policy.model.expert.action_out.bias.cpu()  # waits for the device
+    except (torch.OutOfMemoryError, InputError) as error:
+        return str(error).partition("\n")[0]
     report = f"{time.perf_counter() - start:.2f} s a step of {job.options.batch}"
-    if trainer.gradient.is_cuda:
-        return f"{report}, {torch.cuda.max_memory_reserved(trainer.gradient.device) / GIB:.1f} GiB on the GPU"
+    if policy.device.type == "cuda":
+        return f"{report}, {torch.cuda.max_memory_reserved(policy.device) / GIB:.1f} GiB on the GPU"
     return f"{report}, {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.1f} GiB resident"
 
 
@@ -63,48 +70,67 @@ class Ledger(TorchDispatchMode):
 
     def __init__(self) -> None:
         super().__init__()
-        self.held: dict[int, int] = {}
+        self.storages: weakref.WeakSet[torch.UntypedStorage] = weakref.WeakSet()
         self.peak = 0
 
+    def held(self) -> int:
+        return sum(storage.nbytes() for storage in self.storages)  # asked anew, since FSDP resizes them
+
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if DTensor in types:
+            return NotImplemented  # it comes back as operations on this process's share
         result = func(*args, **(kwargs or {}))
-        for storage in (
-            leaf.untyped_storage() for leaf in tree_leaves(result) if isinstance(leaf, torch.Tensor)
-        ):
-            if id(storage) not in self.held:
-                self.held[id(storage)] = storage.nbytes()
-                weakref.finalize(storage, self.held.pop, id(storage))
-                self.peak = max(self.peak, sum(self.held.values()))
+        storages = [leaf.untyped_storage() for leaf in tree_leaves(result) if isinstance(leaf, torch.Tensor)]
+        new = [storage for storage in storages if storage not in self.storages]
+        self.storages.update(new)
+        if any(storage.nbytes() > 2**20 for storage in new):
+            self.peak = max(self.peak, self.held())
         return result
 
 
-def compute(mode: modes.Mode, size: int) -> str:
+class Shapes(Objective):
+    """The objective on the longest inputs. The real one's shapes depend on numbers, and here are none."""
+
+    def forward(self, examples: int) -> torch.Tensor:  # type: ignore[override]
+        model, config = self.model, self.model.config
+        images = torch.zeros(examples, CAMERAS, 3, config.image_size, config.image_size)
+        tokens = torch.zeros(examples, TOKENS + ANSWER).long()
+        chunk = torch.zeros(examples, config.horizon, config.action_dim)
+        with torch.autocast("cpu", torch.bfloat16, cache_enabled=False):
+            prefix = model.read(images, images[:, :, 0, 0, 0] == 0, tokens, tokens == 0)
+            loss = model.flow_loss(prefix, chunk, chunk, chunk[:, 0, 0]).mean()
+            if prefix.hidden.requires_grad:
+                loss = loss + model.backbone.logits(prefix.hidden[:, -ANSWER:]).log_softmax(-1).mean()
+        return loss
+
+
+def compute(mode: modes.Mode, examples: int, processes: int) -> str:
     """The released size in a GPU's precisions, on tensors that have shapes and no numbers."""
-    config = Config()
-    model = skeleton(config)
+    model = skeleton(Config())
     for name, p in model.named_parameters():
         p.data = p.data.to(precision_of(name, torch.bfloat16, torch.bfloat16))
     modes.prepare(model, mode, Options.rank, 0, recompute=True)
-    with FakeTensorMode(), Ledger() as ledger:
-        fakes = {name: torch.empty(p.shape, dtype=p.dtype) for name, p in model.named_parameters()}
-        model.load_state_dict(fakes, assign=True)
-        trainer = Trainer(model, None, Settings(1, 1e-4))  # type: ignore[arg-type]
-        trainer.optimizers[0].step()
-        gc.collect()
-        resting = ledger.peak = sum(ledger.held.values())
-        images = torch.zeros(size, CAMERAS, 3, config.image_size, config.image_size)
-        tokens, chunk = (
-            torch.zeros(size, TOKENS + ANSWER).long(),
-            torch.zeros(size, config.horizon, config.action_dim),
+    sharded = mode == "full" and processes > 1
+    if sharded:  # the other processes are imaginary
+        dist.init_process_group("fake", rank=0, world_size=processes, store=FakeStore())
+        mesh = init_device_mesh("cpu", (processes,))
+    with FakeTensorMode(allow_non_fake_inputs=True), Ledger() as ledger:
+        model.load_state_dict(
+            {name: torch.empty(p.shape, dtype=p.dtype) for name, p in model.named_parameters()}, assign=True
         )
-        with torch.autocast("cpu", torch.bfloat16):  # as `losses`, whose own shapes depend on numbers
-            prefix = model.read(images, images[:, :, 0, 0, 0] == 0, tokens, tokens == 0)
-            loss = model.flow_loss(prefix, chunk, chunk, chunk[:, 0, 0]).mean()
-            if mode != "expert":
-                loss = loss + model.backbone.logits(prefix.hidden[:, -ANSWER:]).log_softmax(-1).mean()
-        loss.backward()
+        objective = Shapes(model, 1, False, 0, True)
+        if sharded:
+            shard(objective, mesh)
+        trained = [p for p in model.parameters() if p.requires_grad]
+        for p in trained:
+            p.grad = torch.zeros_like(p)
+        averages = [torch.zeros_like(p) for p in 2 * trained]  # AdamW's
+        gc.collect()
+        resting = ledger.peak = ledger.held()
+        objective(examples).backward()
+        del averages
     memory = f"{resting / GIB:.1f} GiB between steps, {ledger.peak / GIB:.1f} GiB at the peak"
-    return f"{len(trainer.gradient):,} weights trained; computed: {memory}"
+    return f"{sum(p.numel() for p in trained):,} weights trained; computed: {memory}"
 
 
 def main() -> None:
@@ -114,6 +140,7 @@ def main() -> None:
     )
     parser.add_argument("--device")
     parser.add_argument("--modes", nargs="+", choices=get_args(modes.Mode), default=get_args(modes.Mode))
+    parser.add_argument("--processes", type=int, default=1, help="compute the memory of one among so many")
     parser.add_argument("--batch", type=int)
     parser.add_argument("--micro-batch", type=int)
     args = parser.parse_args()
@@ -122,12 +149,13 @@ def main() -> None:
             made_up(args.source, Path(scratch, "data"))
         for mode in args.modes:
             with ProcessPoolExecutor(1, get_context("spawn")) as fresh:  # so that each peak is the mode's own
-                work = (
-                    (measure, args, Path(scratch, "data"), mode)
-                    if args.source
-                    else (compute, mode, args.micro_batch or LARGE["micro_batch"])
-                )
-                print(f"{mode:7}{fresh.submit(*work).result()}", flush=True)
+                if args.source:
+                    report = fresh.submit(measure, args, Path(scratch, "data"), mode)
+                else:
+                    report = fresh.submit(
+                        compute, mode, args.micro_batch or LARGE["micro_batch"], args.processes
+                    )
+                print(f"{mode:7}{report.result()}", flush=True)
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ from pi05_mini.errors import Error
 from pi05_mini.model import Config, Pi05
 from pi05_mini.runtime.fast import SPEEDUPS, accelerate, fastest, suited, warm_up
 from pi05_mini.runtime.fast.engine import Engine
-from pi05_mini.runtime.fast.rewire import twin
+from pi05_mini.runtime.fast.twins import twin
 from pi05_mini.seeds import seeded
 
 SLOTS = (3, 200)  # cameras and text tokens, as openpi and LeRobot pad them

@@ -3,21 +3,31 @@
 import argparse
 import sys
 from dataclasses import fields
-from pathlib import Path
 
 from pi05_mini import cli
+from pi05_mini.cli.train import run_options
 from pi05_mini.errors import InputError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("source", help='"kitchen", a folder or a hub name')
-    add("--data", required=True, metavar="DATASET", help="a LeRobot dataset: a folder or a hub name")
-    add("--out", metavar="DIR", help="a new folder for the policy; without it, only report on the data")
+    add(
+        "--data",
+        required=True,
+        action="append",
+        metavar="DATASET",
+        help="a LeRobot dataset: a folder or a hub name",
+    )
+    add(
+        "--out",
+        metavar="DIR",
+        help="a new or empty folder for the policy; without it, only report on the data",
+    )
     add(
         "--mode",
         choices=("expert", "lora", "full"),
-        help="what trains (default: lora; full for a small model)",
+        help="what trains (default: lora, or expert if that does not fit; full for a small model)",
     )
     add(
         "--camera",
@@ -47,30 +57,33 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "--micro-batch",
         type=cli.positive,
-        help="examples in memory at once (default: 4; 32 for a small model)",
+        help="examples in memory at once (default: up to 4; 32 for a small model)",
     )
     add("--rate", type=float, help="the peak learning rate")
     add("--rank", type=cli.positive, default=16, help="of LoRA's adapters (default: 16)")
     add("--seed", type=cli.seed, default=0)
     add("--device", help="default: a GPU for a large model if there is one, else the CPU")
+    run_options(parser)
     cli.checkpoint_options(parser, stats=False)
     add("--data-revision", metavar="REVISION", help="the dataset's")
 
 
 def run(args: argparse.Namespace) -> None:
     from pi05_mini.datasets import Dataset
-    from pi05_mini.files import refuse_filled
     from pi05_mini.training.finetune import Finetune, Options
     from pi05_mini.training.processes import process_group
+    from pi05_mini.training.workplace import Workplace
 
+    if len(args.data) > 1:
+        raise InputError(f"A run takes one dataset, not {' and '.join(args.data)}. Merge them first.")
     args.cameras = dict(args.camera)
     if len(args.cameras) < len(args.camera):
         raise InputError("A camera of the dataset is given twice.")
     options = Options(**{field.name: getattr(args, field.name) for field in fields(Options)})
     if args.out:
-        refuse_filled(Path(args.out).expanduser())
+        Workplace.of(args.out).refuse_filled()
     with process_group(args.device) as first:
-        dataset = Dataset(args.data, args.data_revision)
+        dataset = Dataset(args.data[0], args.data_revision)
         job = Finetune(
             args.source,
             dataset,
@@ -78,12 +91,13 @@ def run(args: argparse.Namespace) -> None:
             tokenizer=args.tokenizer,
             preset=args.preset,
             revision=args.revision,
+            device=args.device,
         )
         if first:
             print(*(f"{name:11} {value}" for name, value in job.summary().items()), sep="\n", flush=True)
             for warning in job.warnings:
                 print(f"pi05-mini: warning: {warning}", file=sys.stderr)
         if args.out:
-            job.run(args.out, args.device)
+            job.run(args.out, keep_every=args.keep_every, tensorboard=args.tensorboard)
         if first:
             print(f"Saved to {args.out}." if args.out else "Nothing was trained. Add --out DIR to train.")

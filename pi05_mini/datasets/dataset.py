@@ -63,6 +63,20 @@ class Dataset:
     def __len__(self) -> int:
         return len(self.rows)
 
+    def pictures_fingerprint(self) -> str:
+        """A digest of the files that hold the pictures: each one's size, and a few blocks from along it."""
+        digest = hashlib.sha256()
+        videos = [path for episode in self.episodes for path, _ in episode.videos.values()]
+        tables = [episode.data for episode in self.episodes if len(episode.videos) < len(self.cameras)]
+        for path in dict.fromkeys(videos + tables):
+            with reading(path, InputError), path.open("rb") as file:
+                size = path.stat().st_size
+                digest.update(str(size).encode())
+                for quarter in range(4):
+                    file.seek(size * quarter // 4)
+                    digest.update(file.read(2**14))
+        return digest.hexdigest()[:16]
+
     def task(self, frame: int) -> str:
         return self.sentences[self.rows["task"][frame]]
 

@@ -13,5 +13,5 @@ NAMES = ("ablations", "composition", "debugging", "finetuning", "fragility")
 
 
 def results(name: str) -> dict[str, Any]:
-    """What an experiment found, with the command that wrote it under "command"."""
+    """What an experiment found, with the "command" that wrote it and the "code" that it ran."""
     return json.loads((RESULTS / f"{name}.json").read_bytes())

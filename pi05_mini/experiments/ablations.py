@@ -10,6 +10,7 @@ from torch import Generator, Tensor
 from pi05_mini.experiments.variants import FULL, RECIPES, Runs, pooled
 from pi05_mini.kitchen import evaluate, scenes
 from pi05_mini.kitchen.evaluate import grasps_first, success
+from pi05_mini.kitchen.examples import Mixture
 from pi05_mini.kitchen.scenes import SMALL
 from pi05_mini.kitchen.things import COLOURS, KINDS, WEB_ONLY
 from pi05_mini.kitchen.world import Scene
@@ -37,19 +38,24 @@ TESTS: dict[str, Callable[[Policy, Generator], Tensor]] = {
 }
 
 
+def tests_for(mixture: Mixture) -> list[str]:
+    """Those that a policy was trained to take."""
+    untrained = set()
+    if not mixture.stage_two.subtasks:
+        untrained |= {"success"}
+    if not mixture.commands:
+        untrained |= {"named_object", "web_objects"}
+    return [name for name in TESTS if name not in untrained]
+
+
 def measure(runs: Runs) -> dict[str, Any]:
-    """Every variant meets the same scenes, but only in the tests that it was trained to take."""
+    """Every variant meets the same scenes."""
     found = {}
     for variant in VARIANTS:
-        policies, mixture = [runs.policy(variant, seed) for seed in SEEDS], RECIPES[variant].mixture
-        skipped = ["success"] * (not mixture.stage_two.subtasks)
-        skipped += ["named_object", "web_objects"] * (not mixture.commands)
-        rates = {
-            name: pooled(
-                torch.stack([test(p, evaluation_generator(seed)) for seed, p in enumerate(policies)])
-            )
-            for name, test in TESTS.items()
-            if name not in skipped
-        }
+        policies = [runs.policy(variant, seed) for seed in SEEDS]
+        rates = {}
+        for name in tests_for(RECIPES[variant].mixture):
+            passed = [TESTS[name](policy, evaluation_generator(seed)) for seed, policy in enumerate(policies)]
+            rates[name] = pooled(torch.stack(passed))
         found[variant] = {"rates": rates, "curves": [policy.notes["curve"] for policy in policies]}
     return {"samples": FULL.samples, "steps": FULL.settings.steps, "variants": found}

@@ -60,15 +60,14 @@ def names(policy: Policy, pair: Pair, count: int, rng: Generator) -> Tensor:
 def grids(policies: list[Policy]) -> dict[str, Any]:
     found = {}
     for test in (grasps, names):
-        passed = {
-            pair: torch.stack(
-                [
-                    test(policy, pair, EPISODES // len(policies), evaluation_generator(seed, i))
-                    for seed, policy in enumerate(policies)
-                ]
-            )
-            for i, pair in enumerate(PAIRS)
-        }
+        passed = {}
+        for i, pair in enumerate(PAIRS):
+            count = EPISODES // len(policies)
+            rows = [
+                test(policy, pair, count, evaluation_generator(seed, i))
+                for seed, policy in enumerate(policies)
+            ]
+            passed[pair] = torch.stack(rows)
         found[test.__name__] = {
             "cells": {" ".join(pair): evaluate.rate(passed[pair].flatten()) for pair in PAIRS},
             "seen": pooled(torch.cat([passed[pair] for pair in SEEN_PAIRS], dim=1)),

@@ -7,13 +7,16 @@ import torch
 from filelock import FileLock
 
 import pi05_mini
+from pi05_mini.checkpoints import KITCHEN
 from pi05_mini.datasets import Dataset
-from pi05_mini.errors import CheckpointError
+from pi05_mini.experiments.provenance import code_digest
 from pi05_mini.experiments.variants import Runs
 from pi05_mini.kitchen import evaluate, language, scenes, table
 from pi05_mini.policy import Policy
 from pi05_mini.seeds import evaluation_generator
-from pi05_mini.training.finetune import SMALL, Finetune, Options
+from pi05_mini.training import run
+from pi05_mini.training.finetune import Finetune
+from pi05_mini.training.options import SMALL, Options
 
 SHORT = Options(steps=800)
 VARIANTS = {  # name: (demonstrations, options)
@@ -32,17 +35,17 @@ PLAYS = (5, 10, 25, 50)
 
 def tuned(runs: Runs, variant: str, seed: int = 0) -> Policy:
     count, options = VARIANTS[variant]
-    data, out = runs.folder / f"table-{count}", runs.folder / f"table-{variant}-{seed}"
+    data = runs.folder / f"table-{count}-{code_digest('finetuning')}"
+    out = runs.folder / f"table-{variant}-{seed}"
     with FileLock(f"{data}.lock"):
         if not data.exists():
             table.record(data, count)
-    job = Finetune("kitchen", Dataset(data), replace(options, seed=seed))
     if not out.exists():
-        job.run(out)
-    policy = pi05_mini.load(out)
-    if policy.notes["finetune"] | {"data": str(data)} != job.notes()["finetune"]:
-        raise CheckpointError(f"{out} was trained with other settings. Remove it, or use another folder.")
-    return policy
+        job = Finetune(KITCHEN, Dataset(data), replace(options, seed=seed, bfloat16=runs.bfloat16))
+        policy, trainer = job.begin()
+        policy.notes |= runs.stamp("finetuning")
+        run.run(policy, trainer, out)
+    return runs.load(out, "finetuning")
 
 
 def prepare(runs: Runs, variant: str, seed: int) -> None:
@@ -51,8 +54,7 @@ def prepare(runs: Runs, variant: str, seed: int) -> None:
 
 
 def tests(policy: Policy) -> dict[str, Any]:
-    design: Any = "replace" if table.plans(policy) else "flat"
-    old = evaluate.success(policy, scenes.FULL, FEWER, evaluation_generator(0), design)
+    old = evaluate.success(policy, scenes.FULL, FEWER, evaluation_generator(0))
     return {"table": table.rates(policy, EPISODES)["success"], "old_chores": evaluate.rate(old)}
 
 

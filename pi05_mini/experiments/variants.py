@@ -9,6 +9,7 @@ import torch
 
 import pi05_mini
 from pi05_mini.errors import CheckpointError
+from pi05_mini.experiments.provenance import code_digest
 from pi05_mini.kitchen import evaluate, language, scenes
 from pi05_mini.kitchen.examples import Mixture, Shares
 from pi05_mini.kitchen.recipes import QUICK, Recipe
@@ -17,7 +18,7 @@ from pi05_mini.kitchen.things import COLOURS, DISHES, PLACES, SEEN_COUNTERS
 from pi05_mini.policy import Policy
 from pi05_mini.seeds import evaluation_generator
 from pi05_mini.training import run
-from pi05_mini.training.trainer import Record
+from pi05_mini.training.trainer import Record, Trainer
 
 FULL = QUICK.with_settings(steps=2400)
 ONLY_ACTIONS = Shares(actions=64, subtasks=0, corrections=0, web=0)
@@ -51,21 +52,31 @@ class Runs:
 
     def policy(self, variant: str, seed: int) -> Policy:
         out = self.folder / f"{variant}-{seed}"
-        recipe = RECIPES[variant].with_settings(seed=seed, bfloat16=self.bfloat16)
         if not out.exists():
-            train(recipe, out)
+            policy, trainer = RECIPES[variant].with_settings(seed=seed, bfloat16=self.bfloat16).begin()
+            policy.notes |= self.stamp("variants")
+            train(policy, trainer, out)
+        return self.load(out, "variants")
+
+    def stamp(self, module: str) -> dict[str, Any]:
+        """Notes by which a policy is known to be what this module of the experiments would train today."""
+        precision = "bfloat16" if self.bfloat16 else "float32"
+        return {"experiment": {"code": code_digest(module), "precision": precision}}
+
+    def load(self, out: Path, module: str) -> Policy:
         policy = pi05_mini.load(out)
-        if any(policy.notes.get(name) != value for name, value in recipe.notes().items()):
-            raise CheckpointError(f"{out} was trained with other settings. Remove it, or use another folder.")
+        if any(policy.notes.get(name) != value for name, value in self.stamp(module).items()):
+            raise CheckpointError(
+                f"{out} was trained with other settings or code. Remove it, or use another folder."
+            )
         return policy
 
 
-def train(recipe: Recipe, out: Path) -> None:
+def train(policy: Policy, trainer: Trainer, out: Path) -> None:
     """Along the way, test ten times whether the policy picks up what it is told to."""
-    policy, trainer = recipe.begin()
 
     def probe(history: list[Record]) -> None:
-        if len(history) % (recipe.settings.steps // 10) == 0:
+        if len(history) % (trainer.settings.steps // 10) == 0:
             rng = evaluation_generator(1)
             grasped = evaluate.grasps_first(policy, scenes.reset(scenes.SMALL, 128, rng), rng)
             history[-1]["named_object"] = grasped.float().mean().item()

@@ -1,6 +1,7 @@
 """Closed-loop tests: the policy gets pixels, state and words, and has to live with its own mistakes."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Literal, NamedTuple, TypedDict
 
 import torch
@@ -8,15 +9,15 @@ from torch import Generator, Tensor
 
 from pi05_mini import hierarchy
 from pi05_mini.errors import InputError
-from pi05_mini.inputs.prompt import Design, command
+from pi05_mini.inputs.prompt import Design
 from pi05_mini.kitchen import language, scenes, teacher, world
 from pi05_mini.kitchen.camera import camera
 from pi05_mini.kitchen.scenes import Kitchen, Pair
 from pi05_mini.kitchen.teacher import ANY, DONE
 from pi05_mini.kitchen.things import CAMERA, CHUNK, HELD_OUT
 from pi05_mini.kitchen.world import Scene
-from pi05_mini.model import flow
 from pi05_mini.policy import Policy
+from pi05_mini.runtime.fast import for_inference
 from pi05_mini.seeds import chooser, evaluation_generator
 
 BATCH = 128
@@ -50,8 +51,8 @@ def rate(passed: Tensor) -> Rate:
 def policy_planner(policy: Policy, tasks: Sequence[str]) -> Planner:
     def plan(scene: Scene, episodes: Tensor) -> list[str]:
         observation = camera(policy.model.config.image_size).observe(scene)
-        prompts = policy.prompts(observation, [tasks[i] for i in episodes], "Subtask")
-        return [answer.text for answer in policy.write(observation, prompts, limit=10)]
+        answers = hierarchy.plan(policy, observation, [tasks[i] for i in episodes])
+        return [answer.text for answer in answers]
 
     return plan
 
@@ -68,14 +69,13 @@ def no_planner(tasks: Sequence[str]) -> Planner:
 
 
 def policy_mover(
-    policy: Policy, tasks: Sequence[str], rng: Generator, design: Design = "replace", steps: int = flow.STEPS
+    policy: Policy, tasks: Sequence[str], rng: Generator, design: Design = "replace", steps: int | None = None
 ) -> Mover:
     def move(scene: Scene, episodes: Tensor, subtasks: list[str]) -> Tensor:
         observation = camera(policy.model.config.image_size).observe(scene)
-        texts = [command(tasks[i], subtask, design) for i, subtask in zip(episodes, subtasks, strict=True)]
-        return policy.denoise(
-            observation, policy.prompts(observation, texts), policy.noise(len(texts), rng), steps
-        )[-1]
+        chosen = [tasks[i] for i in episodes]
+        _, path = hierarchy.move(policy, observation, chosen, subtasks, design, rng, steps)
+        return path[-1]
 
     return move
 
@@ -107,9 +107,14 @@ def episodes(
     play: int = CHUNK,
     meddle: Meddler | None = None,
 ) -> Outcome:
-    """Many episodes side by side, with either level open to replacement. `hierarchy.run` drives one robot."""
+    """Many episodes side by side, with either level open to replacement.
+
+    `hierarchy.run` drives one robot, by the same two steps as `policy_planner` and `policy_mover`.
+    """
     count = len(scene.hand)
-    finished, said, played = torch.zeros(count, dtype=torch.bool), [list[str]() for _ in range(count)], []
+    finished = torch.zeros(count, dtype=torch.bool)
+    said: list[list[str]] = [[] for _ in range(count)]
+    played = []
     for start in range(0, limit or time_limit(scene), play):
         for rows in (~finished).nonzero()[:, 0].split(BATCH):
             for i, subtask in zip(rows.tolist(), plan(scene.select(rows), rows), strict=True):
@@ -164,23 +169,18 @@ def success(
 ) -> Tensor:
     """Whole chores. A flat policy decodes nothing, not even "done", so it is judged at the time limit."""
     scene, goal, tasks = chores(kitchen, count, rng)
-    meddle, play = snatcher(goal, rng) if snatch else None, policy.play
-    if design == "flat":
-        return teacher.tidy(
-            episodes(
-                scene, no_planner(tasks), policy_mover(policy, tasks, rng), play=play, meddle=meddle
-            ).scene,
-            goal,
-        )
+    meddle = snatcher(goal, rng) if snatch else None
+    if design == "flat" or not policy.can_plan:
+        plan, move = no_planner(tasks), policy_mover(policy, tasks, rng)
+        return teacher.tidy(episodes(scene, plan, move, play=policy.play, meddle=meddle).scene, goal)
     plan, move = policy_planner(policy, tasks), policy_mover(policy, tasks, rng, design)
-    return succeeded(episodes(scene, plan, move, play=play, meddle=meddle), goal)
+    return succeeded(episodes(scene, plan, move, play=policy.play, meddle=meddle), goal)
 
 
 def with_first(scene: Scene, pairs: Sequence[Pair], rng: Generator) -> Scene:
     """Make each kitchen's first thing one of these pairs, and keep its name unique."""
-    colour, kind = scenes.indices(pairs)[
-        torch.randint(len(pairs), (len(scene.hand), 1), generator=rng)
-    ].unbind(-1)
+    drawn = torch.randint(len(pairs), (len(scene.hand), 1), generator=rng)
+    colour, kind = scenes.indices(pairs)[drawn].unbind(-1)
     swap = ((scene.colour == colour) & (scene.kind == kind))[:, 1:]
     return scene._replace(
         colour=torch.cat([colour, torch.where(swap, scene.colour[:, :1], scene.colour[:, 1:])], dim=1),
@@ -188,14 +188,23 @@ def with_first(scene: Scene, pairs: Sequence[Pair], rng: Generator) -> Scene:
     )
 
 
+def first_grasp(scene: Scene, plan: Planner, move: Mover, play: int = CHUNK) -> Tensor:
+    """Flag the first thing that is in the hand at any step of two chunks' time, if there is one: (B, M)."""
+    first = torch.zeros_like(scene.held)
+
+    def look(scene: Scene, step: int = 0) -> Scene:
+        first.logical_or_(scene.held & ~first.any(dim=1, keepdim=True))
+        return scene
+
+    look(episodes(scene, plan, move, limit=2 * CHUNK, play=play, meddle=look).scene)
+    return first
+
+
 def grasps_first(policy: Policy, scene: Scene, rng: Generator) -> Tensor:
     """Told to pick up thing 0, which lies anywhere: is that the first that it grasps, within two chunks?"""
-    first = (torch.arange(scene.held.shape[1]) == 0).expand_as(scene.held)
-    orders = [language.say_subtask(row) for row in teacher.pick_up(scene, first).tolist()]
-    plan, move = no_planner(orders), policy_mover(policy, orders, rng)
-    once = episodes(scene, plan, move, limit=CHUNK, play=policy.play).scene
-    twice = episodes(once, plan, move, limit=CHUNK, play=policy.play).scene
-    return torch.where(once.held.any(dim=1), once.held[:, 0], twice.held[:, 0])
+    named = (torch.arange(scene.held.shape[1]) == 0).expand_as(scene.held)
+    orders = [language.say_subtask(row) for row in teacher.pick_up(scene, named).tolist()]
+    return first_grasp(scene, no_planner(orders), policy_mover(policy, orders, rng), policy.play)[:, 0]
 
 
 def kitchen_of(policy: Policy) -> Kitchen:
@@ -209,7 +218,9 @@ def evaluate(
     policy: Policy, count: int = 300, seed: int = 0, kitchen: Kitchen | None = None
 ) -> dict[str, Rate]:
     """The four rates that `pi05-mini eval` prints, each over `count` fresh episodes."""
-    kitchen, rng = kitchen or kitchen_of(policy), evaluation_generator(seed)
+    kitchen = kitchen or kitchen_of(policy)
+    policy = replace(policy, model=for_inference(policy.model))
+    rng = evaluation_generator(seed)
     passed = {
         "success": success(policy, kitchen, count, rng),
         "named_object": grasps_first(policy, scenes.reset(kitchen, count, rng), rng),

@@ -19,8 +19,8 @@ from pi05_mini.kitchen.things import COLOURS, PLACES, WEB_ONLY
 from pi05_mini.kitchen.world import Scene
 from pi05_mini.policy import Observation, Policy
 from pi05_mini.seeds import chooser, seeded
+from pi05_mini.training.loader import Data
 from pi05_mini.training.losses import Batch, make_batch
-from pi05_mini.training.trainer import Data
 
 WEB_PAIRS = (*scenes.SEEN_PAIRS, *product(COLOURS, WEB_ONLY))
 FAST_SCALE, FAST_SIZE = 2.0, 192  # far coarser than the paper's 10 and 1024, to keep sequences short

@@ -80,7 +80,8 @@ def demonstrations(count: int, rng: Generator) -> Iterator[Demonstration]:
     done = language.say_subtask((teacher.ANY, teacher.ANY, DONE))
     for start in range(0, count, evaluate.BATCH):
         scene = after_a_miss(reset(min(evaluate.BATCH, count - start), rng), rng)
-        frames, actions, said = [], [], list[list[str]]()
+        frames, actions = [], []
+        said: list[list[str]] = []
         while len(said) < REST or set(said[-REST]) != {done}:
             subtasks, chunk = teach(scene)
             for action in chunk[:, :GLANCE].unbind(1):
@@ -89,9 +90,8 @@ def demonstrations(count: int, rng: Generator) -> Iterator[Demonstration]:
                 said.append(subtasks)
                 scene = world.step(scene, action)
         films = Scene(*(torch.stack(field, dim=1) for field in zip(*frames, strict=True)))
-        for i, (played, words) in enumerate(
-            zip(torch.stack(actions, 1), zip(*said, strict=True), strict=True)
-        ):
+        for i, played in enumerate(torch.stack(actions, dim=1)):
+            words = [subtasks[i] for subtasks in said]
             end = words.index(done) + REST
             film = Scene(*(field[i, :end] for field in films))
             pictures = {IMAGE_PREFIX + CAMERA: camera().photos(film)}
@@ -103,15 +103,12 @@ def record(folder: Location, count: int, seed: int = 0) -> int:
     return write(folder, demonstrations(count, generator(seed)), HZ, NAMES)
 
 
-def plans(policy: Policy) -> bool:
-    return policy.notes.get("finetune", {}).get("subtasks", True)
-
-
 def attempt(
     policy: Policy, scene: Scene, rng: Generator, task: str = TASK, play: int | None = None
 ) -> tuple[Tensor, evaluate.Outcome]:
     """Which episodes succeeded, and how. A policy that was taught no subtasks runs flat until time is up."""
-    tasks, flat = [task] * len(scene.hand), not plans(policy)
+    tasks = [task] * len(scene.hand)
+    flat = not policy.can_plan
     plan = evaluate.no_planner(tasks) if flat else evaluate.policy_planner(policy, tasks)
     move = evaluate.policy_mover(policy, tasks, rng)
     outcome = evaluate.episodes(scene, plan, move, limit=LIMIT, play=play or policy.play)

@@ -1,7 +1,7 @@
-"""A dataset as the trainer's batches. Threads decode the next step's pictures during the present one."""
+"""A dataset as the trainer's batches."""
 
-from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import torch
 
@@ -13,35 +13,24 @@ from pi05_mini.training.losses import Batch, make_batch
 # With subtask labels, examples take turns: two chunks under the subtask, the subtask itself as text, and a
 # chunk under the task alone, so that the policy also runs with no planner.
 TURNS = ("under subtask", "subtask", "under subtask", "under task")
-DECODERS = 4
 
 
+@dataclass(frozen=True)
 class Feed:
-    def __init__(
-        self,
-        policy: Policy,
-        dataset: Dataset,
-        cameras: Sequence[str],
-        sizes: Sequence[int],
-        subtasks: bool,
-        seed: int,
-    ) -> None:
-        """`cameras` are the dataset's, in the policy's order, and `sizes` those of a step's parts."""
-        self.policy, self.dataset, self.sizes, self.subtasks, self.seed = (
-            policy,
-            dataset,
-            sizes,
-            subtasks,
-            seed,
-        )
-        self.cameras = dict(zip(policy.cameras, cameras, strict=True))
-        self.pool = ThreadPoolExecutor(DECODERS, initializer=torch.set_num_threads, initargs=(1,))
-        self.ahead: dict[tuple[int, int], Future[Batch]] = {}
+    policy: Policy
+    dataset: Dataset
+    cameras: Mapping[str, str]  # the policy's name -> the dataset's
+    batch_size: int
+    micro_batch: int
+    subtasks: bool
+    seed: int
+
+    @property
+    def parts(self) -> int:
+        return -(-self.batch_size // self.micro_batch)
 
     def __call__(self, step: int, part: int, rng: torch.Generator) -> Batch:
-        batch = self.ahead.pop((step, part), None) or self.pool.submit(self.batch, step, part)
-        self.ahead[step + 1, part] = self.pool.submit(self.batch, step + 1, part)
-        return batch.result()
+        return self.batch(step, part)
 
     def observe(self, frames: Sequence[int]) -> Observation:
         """Through `Policy.observe`, so that training sees exactly what the robot's pictures will become."""
@@ -57,16 +46,16 @@ class Feed:
 
     def batch(self, step: int, part: int) -> Batch:
         policy, dataset = self.policy, self.dataset
-        # Drawn with replacement, from a stream of their own: any process can make any part at any time.
-        frames = torch.randint(
-            len(dataset), (self.sizes[part],), generator=generator(self.seed, step, part, 1)
-        )
+        # Drawn with replacement, a whole step's at once: they are the same whatever the micro-batch.
+        drawn = torch.randint(len(dataset), (self.batch_size,), generator=generator(self.seed, step, 0, 1))
+        start = part * self.micro_batch
+        frames = drawn[start : start + self.micro_batch]
         observation = self.observe(frames.tolist())
         actions, valid = map(torch.from_numpy, dataset.chunks(frames.numpy(), policy.model.config.horizon))
         prompts, answers = [], []
         for i, frame in enumerate(frames.tolist()):
             subtask = dataset.subtask(frame) if self.subtasks else None
-            turn = TURNS[(step + sum(self.sizes[:part]) + i) % len(TURNS)] if subtask else "under task"
+            turn = TURNS[(step + start + i) % len(TURNS)] if subtask else "under task"
             words = subtask if subtask and turn == "under subtask" else dataset.task(frame)
             one = Observation(*(field[i : i + 1] for field in observation))
             prompts += policy.prompts(one, [words], "Subtask" if turn == "subtask" else "Action")

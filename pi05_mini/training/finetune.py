@@ -1,12 +1,10 @@
 """Teach a trained policy the demonstrations of a LeRobot dataset."""
 
+import hashlib
 import json
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
-from functools import partial
-from typing import Any, Literal, get_args
+from dataclasses import asdict, replace
+from typing import Any
 
-import numpy as np
 import torch
 
 from pi05_mini.checkpoints import Survey, load_model, locate
@@ -16,81 +14,34 @@ from pi05_mini.checkpoints.weights import Device, is_large, placement
 from pi05_mini.datasets import Dataset
 from pi05_mini.errors import InputError
 from pi05_mini.files import Location
-from pi05_mini.inputs.conventions import Conventions
-from pi05_mini.inputs.images import Resize
-from pi05_mini.inputs.prompt import check_prompt
-from pi05_mini.policy import Observation, Policy
-from pi05_mini.training import compatibility, modes, run
+from pi05_mini.model import Pi05
+from pi05_mini.policy import Policy
+from pi05_mini.training import compatibility, memory, modes, processes, run
+from pi05_mini.training.compatibility import short
+from pi05_mini.training.conventions import check_sentences, new_conventions
 from pi05_mini.training.feed import Feed
-from pi05_mini.training.modes import Mode
-from pi05_mini.training.trainer import Record, Settings, Trainer
+from pi05_mini.training.options import Options
+from pi05_mini.training.trainer import Settings, Trainer
 
-# What is left open follows the model's size. The large rates are LeRobot's, and four times that for LoRA.
-SMALL: dict[str, Any] = {"mode": "full", "steps": 1200, "batch": 64, "micro_batch": 32}
-LARGE: dict[str, Any] = {"mode": "lora", "steps": 10_000, "batch": 32, "micro_batch": 4}
-SMALL_RATE, LARGE_RATES = 2e-3, {"expert": 2.5e-5, "lora": 1e-4, "full": 2.5e-5}
-
-
-@dataclass(frozen=True)
-class Options:
-    """docs/finetuning.md explains each. None leaves the choice to the checkpoint and its size."""
-
-    mode: Mode | None = None
-    cameras: Mapping[str, str] = field(default_factory=dict)  # the dataset's name -> the checkpoint's
-    stats: Literal["data", "checkpoint"] = "data"
-    relative: Sequence[str | int] | None = None
-    horizon: int | None = None
-    play: int | None = None
-    resize: Resize | None = None
-    subtasks: bool = True  # use the labels, if there are any
-    steps: int | None = None
-    batch: int | None = None
-    micro_batch: int | None = None
-    rate: float | None = None
-    rank: int = 16
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        limits = {
-            "horizon": 1000,
-            "play": 1000,
-            "steps": 10**8,
-            "batch": 2**16,
-            "micro_batch": 2**16,
-            "rank": 1024,
-        }
-        for name, most in limits.items():
-            if (value := getattr(self, name)) is not None and not (
-                isinstance(value, int) and 1 <= value <= most
-            ):
-                raise InputError(f"The {name} must be a whole number from 1 to {most:,}, not {value!r}.")
-        for name, choices in (("mode", (None, *get_args(Mode))), ("stats", ("data", "checkpoint"))):
-            if getattr(self, name) not in choices:
-                raise InputError(
-                    f"The {name} is one of {', '.join(filter(None, choices))}, not {getattr(self, name)!r}."
-                )
-        if self.rate is not None and not 0 < self.rate < 1:
-            raise InputError(f"The rate must lie between 0 and 1, not {self.rate}.")
-
-    def completed(self, large: bool) -> Any:
-        chosen = {name: getattr(self, name) or value for name, value in (LARGE if large else SMALL).items()}
-        return replace(
-            self, **chosen, rate=self.rate or (LARGE_RATES[chosen["mode"]] if large else SMALL_RATE)
-        )
+__all__ = ["Finetune", "Options"]
 
 
 class Finetune:
-    """Making one checks the data against the checkpoint, and reads no weights. `begin` or `run` does."""
+    """Making one checks the data against the checkpoint, and reads no weights. `begin` or `run` does.
+
+    A mode or a micro-batch that the options leave open is chosen to fit the memory of `device`.
+    """
 
     def __init__(
         self,
         source: Location,
         dataset: Dataset,
-        options: Options = Options(),
+        options: Options = Options(),  # noqa: B008 - it is frozen
         *,
         tokenizer: Location | None = None,
         preset: str | None = None,
         revision: str | None = None,
+        device: Device = None,
     ) -> None:
         survey = Survey(
             locate(source, revision), preset, None, tokenizer, other_robot=options.stats == "data"
@@ -99,118 +50,67 @@ class Finetune:
             survey.count_tensors()
         survey.raise_problems()
         assert survey.config
-        self.source, self.survey, self.dataset = source, survey, dataset
+        self.source = source
+        self.survey = survey
+        self.dataset = dataset
+        self.device = device
         self.config = replace(survey.config, horizon=options.horizon or survey.config.horizon)
         self.large = is_large(self.config)
-        self.options = options = options.completed(self.large)
-        # The frozen backbone of expert mode cannot learn to plan, so there the chunks follow the task.
-        self.subtasks = bool(options.subtasks and dataset.labelled and options.mode != "expert")
-        self.cameras = compatibility.match_cameras(dataset, survey.description.cameras, options.cameras)
-        self.warnings = [
-            f"The dataset's camera {compatibility.short(name)} is not used."
-            for name in dataset.cameras
-            if name not in self.cameras
-        ]
         if (dims := len(dataset.names["action"])) > self.config.action_dim:
             raise InputError(
                 f"The data's actions have {dims} numbers, and {self.config.action_dim} fit the model."
             )
-        self.policy = Policy(
-            skeleton(self.config), survey.tokenizer or paligemma_tokenizer(), self._conventions()
+
+        self.cameras = compatibility.match_cameras(dataset, survey.description.cameras, options.cameras)
+        unused = [name for name in dataset.cameras if name not in self.cameras]
+        self.warnings = [f"The dataset's camera {short(name)} is not used." for name in unused]
+        if self.large:
+            options = self._room(device).fitted(options, self.warnings)
+        self.options = options = options.completed(self.large)
+        # The frozen backbone of expert mode cannot learn to plan, so there the chunks follow the task.
+        self.subtasks = bool(options.subtasks and dataset.labelled and options.mode != "expert")
+
+        conventions, warnings = new_conventions(survey, dataset, options, self.cameras, self.subtasks)
+        self.warnings += warnings
+        self.policy = Policy(skeleton(self.config), survey.tokenizer or paligemma_tokenizer(), conventions)
+        check_sentences(self.policy, dataset, self.subtasks)
+        sources = dict(zip(self.policy.cameras, self.cameras, strict=True))
+        self.feed = Feed(
+            self.policy, dataset, sources, options.batch, options.micro_batch, self.subtasks, options.seed
         )
-        self._check_sentences()
-        whole, rest = divmod(options.batch, options.micro_batch)
-        sizes = [options.micro_batch] * whole + [rest] * bool(rest)
-        self.feed = Feed(self.policy, dataset, list(self.cameras), sizes, self.subtasks, options.seed)
         self.feed.observe([0, len(dataset) - 1])  # the pictures can be decoded, up to the last
 
-    def _conventions(self) -> Conventions:
-        dataset, options, known, horizon = (
-            self.dataset,
-            self.options,
-            self.survey.conventions,
-            self.config.horizon,
-        )
-        alike, notes = compatibility.mismatches(dataset, known, horizon) if known else (False, [])
-        relative = known.relative if known and alike else ()
-        if options.relative is not None:
-            relative = compatibility.dimensions(dataset, options.relative)
-        self.warnings += notes + compatibility.already_relative(dataset, relative)
-        state = compatibility.quantiles(dataset, "state", (), horizon, self.warnings)
-        actions = compatibility.quantiles(dataset, "action", relative, horizon, self.warnings)
-        if options.stats == "checkpoint":
-            if not (known and alike and relative == known.relative):
-                reason = " ".join(notes) if not alike else "They are for other relative dimensions."
-                raise InputError(f"The checkpoint's statistics do not fit. {reason} Use the data's.")
-            state, actions = known.state, known.actions
-        elif self.survey.format != "pi05_mini":
-            # Other trainers' weights move to LeRobot's present conventions, so that they can be exported.
-            known = Conventions(("",), state, actions, resize="torch", planner="experimental")
-        assert known
-        play = options.play or (
-            self.survey.description.play if options.stats == "checkpoint" and not options.horizon else None
-        )
-        if (play or 0) > horizon:
-            raise InputError(f"A chunk has {horizon} actions, so {play} cannot be played from it.")
-        return replace(
-            known,
-            cameras=tuple(
-                slot if compatibility.short(slot) == compatibility.short(name) else name
-                for name, slot in self.cameras.items()
-            ),
-            aliases={
-                name: slot for name, slot in self.cameras.items() if name != slot == compatibility.short(name)
-            },
-            state=state,
-            actions=actions,
-            relative=relative,
-            resize=options.resize or known.resize,
-            play=play or max(1, horizon // 2),
-            planner="trained" if self.subtasks else known.planner,
-        )
-
-    def _check_sentences(self) -> None:
-        """No prompt may overflow, hours into the run. The state with the most digits is the worst case."""
-        policy, dataset = self.policy, self.dataset
-        worst = policy.conventions.state.restore(torch.full((1, policy.state_dim), 0.5))
-        observation = Observation(torch.empty(1, 0), torch.empty(1, 0), worst)
-        used = range(len(dataset.sentences)) if self.subtasks else np.unique(dataset.rows["task"])
-        for text in (dataset.sentences[i] for i in used):
-            try:
-                check_prompt(text)
-                for cue in ("Action", "Subtask")[: 1 + self.subtasks]:
-                    policy.tokenize(policy.prompts(observation, [text], cue))  # type: ignore[arg-type]
-            except InputError as error:
-                raise InputError(f"The dataset's sentence {text[:80]!r} cannot be used. {error}") from error
-
     def summary(self) -> dict[str, str]:
-        dataset, options, rules, horizon = (
-            self.dataset,
-            self.options,
-            self.policy.conventions,
-            self.config.horizon,
-        )
-        names, labels = dataset.names, f"on {dataset.labelled / len(dataset):.0%} of the frames"
-        return {
+        dataset, options = self.dataset, self.options
+        rules, horizon = self.policy.conventions, self.config.horizon
+        actions = [
+            f"{name} (relative)" if i in rules.relative else name
+            for i, name in enumerate(dataset.names["action"])
+        ]
+        labels = "none"
+        if dataset.labelled:
+            labels = f"on {dataset.labelled / len(dataset):.0%} of the frames"
+            labels += "" if self.subtasks else ", not used"
+        lines = {
             "data": f"{len(dataset.episodes):,} episodes, {len(dataset):,} frames at {dataset.fps:g} Hz",
-            "cameras": ", ".join(
-                f"{compatibility.short(a)} as {compatibility.short(b)}" for a, b in self.cameras.items()
-            ),
-            "state": ", ".join(names["state"]),
-            "actions": ", ".join(
-                name + " (relative)" * (i in rules.relative) for i, name in enumerate(names["action"])
-            ),
+            "cameras": ", ".join(f"{short(ours)} as {short(slot)}" for ours, slot in self.cameras.items()),
+            "state": ", ".join(dataset.names["state"]),
+            "actions": ", ".join(actions),
             "statistics": f"the {options.stats}'s",
             "chunk": f"{horizon} actions ({horizon / dataset.fps:.2g} s), of which {rules.play} are played",
-            "subtasks": labels + ", not used" * (not self.subtasks) if dataset.labelled else "none",
+            "subtasks": labels,
             "training": f"{options.mode}, {options.steps:,} steps of {options.batch}, rate {options.rate:g}",
         }
+        if self.large:
+            lines["memory"] = self._room(self.device).describe(options)
+        return lines
 
     def notes(self) -> dict[str, Any]:
         """The run as the saved policy records it."""
         dataset = self.dataset
-        record = asdict(self.options) | {"source": str(self.source), "subtasks": self.subtasks}
-        record |= {
+        record = asdict(self.options) | {
+            "source": str(self.source),
+            "subtasks": self.subtasks,
             "data": dataset.source,
             "fingerprint": dataset.fingerprint,
             "fps": dataset.fps,
@@ -221,37 +121,57 @@ class Finetune:
 
     def begin(self, device: Device = None) -> tuple[Policy, Trainer]:
         """The policy with its weights, and the trainer that will teach it."""
-        options, policy, source = self.options, self.policy, self.survey.source
-        device, dtype = placement(device, None, self.large)
-        if dtype == torch.float16 and options.mode != "expert":
-            dtype = torch.float32  # gradients would underflow on their way through the backbone
-        weights = partial(
-            load_model, self.source, revision=source.folder.name if source.repo else None, fast=False
-        )
-        policy.model = weights(device, dtype)
+        options, policy = self.options, self.policy
+        room = self._room(device or self.device)
+        if self.large:
+            room.refuse_overflow(options)  # before gigabytes are downloaded
+        dtype = room.precision(options.mode)
+        exact = self._weights("cpu", torch.float32)  # a large model's are mapped, and take no memory
+        as_stored = room.device.type == "cpu" and dtype == torch.float32
+        policy.model = exact if as_stored else self._weights(room.device, dtype)
         policy.model.config = self.config
-        exact = None if dtype == torch.float32 else weights("cpu", torch.float32)  # mapped, not read
+        digests = {"base_weights": weights_digest(exact), "pictures": self.dataset.pictures_fingerprint()}
+        policy.notes = self.notes() | {"digests": digests}
         modes.prepare(policy.model, options.mode, options.rank, options.seed, self.large, exact)
-        settings = Settings(
-            options.steps,
-            options.rate,
-            parts=len(self.feed.sizes),
-            bfloat16=dtype == torch.bfloat16,
-            seed=options.seed,
-            **({} if self.large else {"optimizer": "muon", "near_noise": 0.5, "cooldown": 0.8}),  # type: ignore[arg-type]
-        )
-        policy.notes = self.notes()
+
+        settings = Settings(options.steps, options.rate, parts=self.feed.parts, seed=options.seed)
+        if self.large:
+            settings = replace(
+                settings, bfloat16=dtype == torch.bfloat16, shard=room.shards(options.mode) > 1
+            )
+        else:
+            settings = replace(
+                settings, bfloat16=options.bfloat16, optimizer="muon", near_noise=0.5, cooldown=0.8
+            )
         return policy, Trainer(policy.model, self.feed, settings)
 
     def run(
-        self, out: Location, device: Device = None, watch: Callable[[list[Record]], None] | None = None
+        self,
+        out: Location,
+        device: Device = None,
+        watch: run.Watch | None = None,
+        *,
+        keep_every: int | None = None,
+        tensorboard: bool = False,
     ) -> Policy:
         """Train, or carry on after a stop, and save a complete checkpoint."""
         policy, trainer = self.begin(device)
-
-        def finish() -> None:
-            trainer.optimizers.clear()  # merging needs the room
-            modes.finish(policy.model)
-
-        run.run(policy, trainer, out, watch, finish)
+        run.run(policy, trainer, out, watch, keep_every=keep_every, tensorboard=tensorboard)
+        modes.finish(policy.model)
         return policy
+
+    def _room(self, device: Device) -> memory.Room:
+        device, dtype = placement(device, None, self.large)
+        return memory.Room(self.config, len(self.cameras), device, dtype, processes.count())
+
+    def _weights(self, device: Device, dtype: torch.dtype) -> Pi05:
+        source = self.survey.source
+        revision = source.folder.name if source.repo else None  # the commit that was checked
+        return load_model(self.source, device, dtype, revision=revision, fast=False)
+
+
+def weights_digest(model: Pi05) -> str:
+    digest = hashlib.sha256()
+    for tensor in model.state_dict().values():
+        digest.update(tensor.contiguous().view(torch.uint8).numpy().data)
+    return digest.hexdigest()[:16]

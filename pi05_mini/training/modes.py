@@ -1,15 +1,18 @@
 """Which weights a fine-tune moves. All of this is applied to the model from outside, and taken off again."""
 
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 import torch
 from torch import nn
 from torch.utils.checkpoint import checkpoint
 
+from pi05_mini.checkpoints.headers import skeleton
+from pi05_mini.checkpoints.weights import widen_on_use
 from pi05_mini.errors import InputError
 from pi05_mini.model import Pi05
 from pi05_mini.seeds import global_seed
+from pi05_mini.training import processes
 
 Mode = Literal["expert", "lora", "full"]
 
@@ -56,12 +59,34 @@ def _add_adapters(model: Pi05, rank: int, seed: int) -> None:
             parameter.data = parameter.data.float()
 
 
+@torch.no_grad()
+def plain_model(model: Pi05) -> Pi05:
+    """What a checkpoint would hold now: the model itself, or a copy on the CPU with no adapters or shards.
+
+    Adapters are merged in float32, which keeps all that they learned. Every process must call this, and
+    only the first gets the copy's numbers.
+    """
+    if not any(hasattr(part, "base_layer") or hasattr(part, "unshard") for part in model.modules()):
+        return model
+    plain = skeleton(model.config)
+    state = {}
+    for name in plain.state_dict():
+        path, _, kind = name.rpartition(".")
+        owner: Any = model.get_submodule(path)
+        tensor = getattr(owner, kind)
+        if hasattr(tensor, "full_tensor"):
+            tensor = tensor.full_tensor()
+        if hasattr(owner, "base_layer"):
+            tensor = tensor.float() + (owner.get_delta_weight("default") if kind == "weight" else 0)
+        state[name] = tensor.detach().to("cpu" if processes.rank() == 0 else "meta")
+    plain.load_state_dict(state, assign=True)
+    return widen_on_use(plain.eval())
+
+
 def finish(model: Pi05) -> None:
-    """Leave a plain model on the CPU. Adapters are merged in float32, which keeps all that they learned."""
-    model.zero_grad()
-    model.cpu().requires_grad_(True)
-    for name, module in list(model.named_modules()):
+    """Undo the rest of `prepare`, and move the model to the CPU."""
+    if processes.rank() == 0:
+        model.cpu()
+    model.requires_grad_(True)
+    for module in model.modules():
         vars(module).pop("forward", None)
-        if hasattr(module, "base_layer"):
-            module.float().merge()
-            model.set_submodule(name, module.get_submodule("base_layer"))

@@ -27,9 +27,30 @@ def process_group(device: str | None = None) -> Iterator[bool]:
         dist.destroy_process_group()
 
 
-def from_first(number: int) -> int:
-    """The first process's number, once it has one."""
-    box = torch.tensor([int(number)])
-    if dist.is_initialized():
-        dist.broadcast(box, src=0)
-    return int(box)
+def rank() -> int:
+    return dist.get_rank() if dist.is_initialized() else 0
+
+
+def count() -> int:
+    return dist.get_world_size() if dist.is_initialized() else 1
+
+
+def total(number: float, dtype: torch.dtype = torch.float64) -> float:
+    """The sum of every process's number. Each waits here for all the others."""
+    if count() == 1:
+        return number
+    box = torch.tensor(number, dtype=dtype)
+    dist.all_reduce(box)
+    return box.item()
+
+
+def mean(number: float) -> float:
+    return total(number) / count()
+
+
+def from_first(number: float) -> float:
+    return total(number if rank() == 0 else 0)
+
+
+def wait_for_all() -> None:
+    total(0)

@@ -1,128 +1,141 @@
 """A whole run: from the first step, or from where it was stopped, to a saved policy."""
 
+import hashlib
 import json
-import shutil
+import sys
 import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
-from os import PathLike
-from pathlib import Path
+from collections.abc import Callable, Generator
+from contextlib import closing, nullcontext
+from dataclasses import asdict, replace
+from typing import Any
 
-import torch
-from filelock import FileLock, Timeout
-from tqdm.auto import tqdm
-
-from pi05_mini.errors import CheckpointError
-from pi05_mini.files import refuse_filled
+from pi05_mini.checkpoints import native
+from pi05_mini.errors import CheckpointError, InputError
+from pi05_mini.files import Location
 from pi05_mini.policy import Policy
-from pi05_mini.training.processes import from_first
-from pi05_mini.training.trainer import Record, Trainer
+from pi05_mini.training import modes, processes, progress
+from pi05_mini.training.reporting import curve, refuse_diverged, reporting
+from pi05_mini.training.stopping import deferring_signals
+from pi05_mini.training.trainer import Diverged, Record, Trainer
+from pi05_mini.training.workplace import Workplace
 
 SAVE_EVERY = 30  # seconds, and as many for each second that saving takes: at full size it writes gigabytes
-SMALL = 10_000_000  # parameters; below this, one operation is too brief to share among cores
+# What says where a run's files were found, or how its arithmetic is arranged, and not what it learns.
+INCIDENTAL = ("source", "data", "micro_batch", "bfloat16", "shard")
+
+Watch = Callable[[list[Record]], None]
 
 
-def progress_file(out: Path) -> Path:
-    return out.with_name(f"{out.name}.unfinished") / "progress.safetensors"
-
-
-@contextmanager
-def workplace(out: Path, identity: str) -> Iterator[Path]:
-    """Claim `out`, and yield the file beside it that holds the run's progress until it is finished."""
-    refuse_filled(out)
-    folder = progress_file(out).parent
-    claim = folder / "run.json"
-    if (
-        folder.exists()
-        and not claim.exists()
-        and {file.name for file in folder.iterdir()} - {"lock", "run.draft"}
-    ):
-        raise CheckpointError(
-            f"{folder} is in the way, and is not a run's. Choose another name than {out.name}."
-        )
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(folder / "lock").acquire(blocking=False)
-    except Timeout:
-        raise CheckpointError(f"Another run is training into {out} right now.") from None
-    with lock:
-        if not claim.exists():
-            claim.with_suffix(".draft").write_text(identity, encoding="utf-8")
-            claim.with_suffix(".draft").replace(claim)
-        elif claim.read_text(encoding="utf-8") != identity:
-            raise CheckpointError(
-                f"{folder} holds an unfinished run with other settings (see its run.json). "
-                "Repeat that run's command to finish it, or choose a new folder."
-            )
-        yield progress_file(out)
-    shutil.rmtree(folder)
-
-
-def steps(trainer: Trainer, until: int | None = None) -> Iterator[Record]:
+def steps(trainer: Trainer, until: int | None = None) -> Generator[Record, None, None]:
     """Train up to a step, by default the last, and yield each step's losses."""
-    cores = torch.get_num_threads()
-    # A small model's two parts each get a thread of their own. Their sum is the same in either order.
-    split = trainer.gradient.is_cpu and len(trainer.gradient) < SMALL and cores >= trainer.settings.parts == 2
-    with ThreadPoolExecutor(2, initializer=torch.set_num_threads, initargs=(1,)) as pool:
-        try:
-            torch.set_num_threads(1 if split else cores)
-            while len(trainer.history) < (until or trainer.settings.steps):
-                yield trainer.step(pool.map if split else map)
-        finally:
-            torch.set_num_threads(cores)
+    end = until or trainer.settings.steps
+    with trainer.engine.running(end):
+        while len(trainer.history) < end:
+            yield trainer.step()
 
 
 def run(
     policy: Policy,
     trainer: Trainer,
-    out: str | PathLike[str],
-    watch: Callable[[list[Record]], None] | None = None,
-    finish: Callable[[], None] | None = None,
+    out: Location,
+    watch: Watch | None = None,
+    *,
+    keep_every: int | None = None,
+    tensorboard: bool = False,
 ) -> None:
     """Train the policy's model and save the policy to `out`. Run it again after a stop, and it carries on.
 
     `policy.notes` must describe the run, since that is how an unfinished one is recognised. After each step
-    `watch` gets the history, and may add measurements of its own to the last record. `finish` may change the
-    model just before it is saved. Of several processes, only the first writes anything.
+    `watch` gets the history, and may add measurements of its own to the last record. Every `keep_every`
+    steps, a checkpoint is kept. Of several processes, only the first writes the policy.
     """
-    out, first = Path(out).expanduser().resolve(), trainer.rank == 0
-    identity = json.dumps(policy.notes, indent=2)
-    with workplace(out, identity) if first else nullcontext(progress_file(out)) as progress:
-        if from_first(progress.exists()):
-            if not progress.exists():
-                raise CheckpointError(f"To carry on, every machine needs {progress}. Copy it to this one.")
-            trainer.resume(progress)
-        if from_first(len(trainer.history)) != len(trainer.history):
-            raise CheckpointError(f"{progress} differs from the first machine's. Copy that one here.")
-        due = time.monotonic() + SAVE_EVERY
-        with tqdm(
-            total=trainer.settings.steps, initial=len(trainer.history), unit="step", disable=not first or None
-        ) as bar:
-            for record in steps(trainer):
-                bar.set_postfix(record, refresh=False)
-                bar.update()
+    if keep_every is not None and not (isinstance(keep_every, int) and keep_every >= 1):
+        raise InputError(f"keep_every must be a whole number from 1 up, not {keep_every!r}.")
+    place, first = Workplace.of(out), processes.rank() == 0
+    with place.claimed(identity(policy), bool(keep_every)) if first else nullcontext():
+        _resume(trainer, place)
+        try:
+            _train(policy, trainer, place, watch, keep_every, tensorboard)
+            refuse_diverged(trainer.history, policy.model.config.vocab_size)
+        except Diverged as error:
+            kept = f" What the run made is in {place.set_aside()}." if first else ""
+            raise Diverged(f"{error} Lower the rate or check the data, and start again.{kept}") from None
+        trainer.model.zero_grad()  # saving needs the room
+        for optimizer in trainer.optimizers:
+            optimizer.state.clear()
+        policy.model = modes.plain_model(policy.model)
+        policy.notes["curve"] = curve(trainer.history)
+        if first:
+            native.save(policy, place.out, ours=place.ours())
+
+
+def identity(policy: Policy) -> dict[str, Any]:
+    """What must be the same for a run to carry on. A part of the notes called "digests" is not quoted."""
+    notes = {
+        title: {name: value for name, value in part.items() if name not in INCIDENTAL}
+        if isinstance(part, dict)
+        else part
+        for title, part in policy.notes.items()
+    }
+    tokenizer = hashlib.sha256(repr(policy.tokenizer.pieces(range(len(policy.tokenizer)))).encode())
+    notes["digests"] = notes.get("digests", {}) | {"tokenizer": tokenizer.hexdigest()[:16]}
+    notes |= {"sizes": asdict(policy.model.config), "conventions": asdict(policy.conventions)}
+    # Another machine may round the last digits of the statistics differently.
+    return json.loads(json.dumps(notes), parse_float=lambda text: float(f"{float(text):.5g}"))
+
+
+def _resume(trainer: Trainer, place: Workplace) -> None:
+    if processes.from_first(place.progress.exists()):
+        if not place.progress.exists():
+            raise CheckpointError(
+                f"To carry on, every machine needs {place.unfinished}. Copy it to this one."
+            )
+        progress.resume(trainer, place.progress)
+    if processes.from_first(len(trainer.history)) != len(trainer.history):
+        raise CheckpointError(f"{place.progress} differs from the first machine's. Copy that one here.")
+
+
+def _train(
+    policy: Policy,
+    trainer: Trainer,
+    place: Workplace,
+    watch: Watch | None,
+    keep_every: int | None,
+    tensorboard: bool,
+) -> None:
+    due = time.monotonic() + SAVE_EVERY
+    with (
+        deferring_signals() as stops,
+        reporting(trainer, place.folder("tensorboard") if tensorboard else None) as report,
+        closing(steps(trainer)) as training,
+    ):
+        for _ in training:
+            step = len(trainer.history)
+            try:
                 if watch:
                     watch(trainer.history)
-                if first and (start := time.monotonic()) > due:
-                    trainer.save(progress)
-                    due = start + SAVE_EVERY * max(1, time.monotonic() - start)
-        if first:
-            trainer.save(progress)
-            if finish:
-                finish()
-            policy.notes["curve"] = curve(trainer.history)
-            policy.save(out)
+            except BaseException as error:  # between steps all is in order, so this too can wait for a save
+                stops.append(error)
+            report()
+            stopping = processes.total(len(stops)) > 0
+            keeping = keep_every and step % keep_every == 0
+            start = time.monotonic()
+            if keeping and not processes.from_first(place.kept(step).exists()):
+                _keep(policy, trainer, place)
+            if stopping or keeping or step == trainer.settings.steps or processes.from_first(start > due):
+                progress.save(trainer, place.progress)
+                due = start + SAVE_EVERY * max(1, time.monotonic() - start)
+            if stopping:
+                if processes.rank() == 0:
+                    print(f"Stopped and saved after step {step:,}. Repeat it to carry on.", file=sys.stderr)
+                break
+        else:
+            return
+    raise KeyboardInterrupt  # another process was stopped, or the signal's own handler raised nothing
 
 
-def curve(history: list[Record], points: int = 50) -> list[Record]:
-    """The history thinned out: each point is the mean over the stretch of steps that it ends."""
-    stride, thinned = max(1, len(history) // points), []
-    for start in range(0, len(history), stride):
-        stretch = history[start : start + stride]
-        names = dict.fromkeys(name for record in stretch for name in record)
-        values = {name: [record[name] for record in stretch if name in record] for name in names}
-        thinned.append(
-            {"step": start + len(stretch)} | {k: round(sum(v) / len(v), 4) for k, v in values.items()}
-        )
-    return thinned
+def _keep(policy: Policy, trainer: Trainer, place: Workplace) -> None:
+    model = modes.plain_model(policy.model)
+    if processes.rank() == 0:
+        notes = policy.notes | {"curve": curve(trainer.history)}
+        replace(policy, model=model, notes=notes).save(place.kept(len(trainer.history)))

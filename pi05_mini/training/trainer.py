@@ -1,26 +1,27 @@
-"""The training step, and the state that lets a run carry on after it was stopped."""
+"""The training step."""
 
-import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
 import torch
-import torch.distributed as dist
-from safetensors import safe_open
-from safetensors.torch import save_file
+from torch import nn
 
 from pi05_mini.errors import Error, InputError
 from pi05_mini.model import Pi05
-from pi05_mini.seeds import generator
-from pi05_mini.training.losses import Batch, losses
+from pi05_mini.training import processes
+from pi05_mini.training.engines import Engine, Replicated, Sharded, SideBySide
+from pi05_mini.training.loader import Data, Loader, Part
 from pi05_mini.training.muon import Muon
+from pi05_mini.training.objective import LOSSES, Objective, Record
 
-Data = Callable[[int, int, torch.Generator], Batch]  # (step, part, random numbers) -> examples
-Record = dict[str, float]
-LOSSES = ("text", "flow")
+SMALL = 10_000_000  # parameters; below this, one operation is too brief to share among cores
+NOT_HIDDEN = ("expert.action_", "backbone.head.")  # the maps into and out of the model
+
+
+class Diverged(Error):
+    """Training has made the model worse, past repair."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,8 @@ class Settings:
     insulate: bool = False
     near_noise: float = 0.0  # see `flow_times`
     optimizer: Literal["adamw", "muon"] = "adamw"
-    bfloat16: bool = False  # for the matrix products; weights and gradients stay in float32
+    bfloat16: bool | None = None  # for the products only. By default, on a CPU that has instructions for it
+    shard: bool = False  # each process holds a share of the weights, their gradients and the optimiser
     seed: int = 0
 
     def rate_at(self, step: int) -> float:
@@ -45,106 +47,97 @@ class Settings:
 
 
 class Trainer:
-    """Trains the parameters that require a gradient.
+    """Trains the parameters that require a gradient, on `data(step, part, rng)`.
 
     All that is random follows from (seed, step, part). So a resumed run needs no saved random state, and
     the update does not depend on how many processes share the parts.
     """
 
     def __init__(self, model: Pi05, data: Data, settings: Settings) -> None:
-        self.model, self.data, self.settings = model, data, settings
+        self.model = model
+        self.settings = settings
         self.history: list[Record] = []
-        self.trained = {name: p for name, p in model.named_parameters() if p.requires_grad}
-        self.rank, self.processes = (
-            (dist.get_rank(), dist.get_world_size()) if dist.is_initialized() else (0, 1)
-        )
-        if self.processes > settings.parts:
-            raise InputError(
-                f"{self.processes} processes cannot share a step of {settings.parts} micro-batches. "
-                "Raise the batch, or lower the micro-batch."
-            )
+        self.loader = Loader(data, settings.parts, settings.seed)
+        self.engine = make_engine(model, self.loader, settings)
+        self.trained = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
+        self.optimizers = make_optimizers(self.trained, settings, self.engine.bfloat16)
 
-        # All gradients are views of one tensor, so that sharing and clipping them is one call each.
-        sizes = [p.numel() for p in self.trained.values()]
-        self.gradient = next(iter(self.trained.values())).new_zeros(sum(sizes))
-        for p, view in zip(self.trained.values(), self.gradient.split(sizes), strict=True):
-            p.grad = view.view_as(p)
+    def step(self) -> Record:
+        """One update: zero, forward, backward, clip, step. Returns the losses."""
+        step = len(self.history)
+        parts = self.loader.take(step)
+        examples = processes.mean(sum(part.examples for part in parts))
 
-        groups = defaultdict(list)
-        for name, p in self.trained.items():
-            hidden = p.ndim == 2 and name.endswith(".weight") and not name.startswith("expert.action_")
-            groups[settings.optimizer == "muon" and hidden].append(p)
-        decay = settings.weight_decay
-        self.optimizers: list[torch.optim.Optimizer] = [
-            Muon(group, settings.rate, weight_decay=decay)
-            if muon
-            else torch.optim.AdamW(group, settings.rate, betas=(0.9, 0.95), weight_decay=decay, fused=True)
-            for muon, group in groups.items()
-        ]
+        def learn(part: Part) -> Record:
+            loss, terms = self.engine.objective(part.batch, part.rng)
+            (loss * part.examples / examples).backward()
+            return {name: term.item() for name, term in terms.items()}
 
-    @torch.enable_grad()
-    def backward(self, part: int) -> torch.Tensor:
-        """Add one part's gradient, weighted by its number of examples.
-
-        Returns the two losses' weighted sums, the examples behind each, and all the examples.
-        """
-        settings, step, device = self.settings, len(self.history), self.gradient.device
-        rng = generator(settings.seed, step, part)
-        batch = self.data(step, part, rng).to(device)
-        with torch.autocast(device.type, torch.bfloat16, enabled=settings.bfloat16):
-            found = losses(self.model, batch, rng, settings.insulate, settings.near_noise)
-        text, flow = (found.get(name, self.gradient.new_zeros(())) for name in LOSSES)
-        examples = len(batch.tokens)
-        (examples * (text + settings.flow_weight * flow)).backward()
-        counts = torch.tensor([examples * (name in found) for name in LOSSES], device=device)
-        return torch.cat([torch.stack([text, flow]).detach() * counts, counts, counts.new_tensor([examples])])
-
-    def step(self, each: Callable[..., Iterable[torch.Tensor]] = map) -> Record:
-        """One update. Returns the losses, each averaged over the examples that have it.
-
-        Pass a thread pool's `map` to work on the parts side by side.
-        """
-        settings, step = self.settings, len(self.history)
-        self.gradient.zero_()
-        totals = torch.stack(list(each(self.backward, range(self.rank, settings.parts, self.processes)))).sum(
-            0
-        )
-        if self.processes > 1:
-            dist.all_reduce(self.gradient)
-            dist.all_reduce(totals)
-
-        text, flow, with_text, with_flow, examples = totals.tolist()
-        norm = self.gradient.norm() / examples
+        self.zero_gradients()
+        losses = self.engine.each(learn, parts)
+        norm = nn.utils.clip_grad_norm_(self.trained.values(), max_norm=1.0)
         if not norm.isfinite():
-            raise Error(f"The gradient at step {step} is not finite. Lower the rate, or check the data.")
-        self.gradient /= examples * norm.clamp(min=1)
+            raise Diverged(f"The gradient at step {step} is not finite.")
+        self.update(self.settings.rate_at(step))
+        self.history.append(average(losses, parts))
+        return self.history[-1]
+
+    def zero_gradients(self) -> None:
+        """Zero and not None, so that a weight which sits a step out is treated like any other."""
+        for weight in self.trained.values():
+            weight.grad = torch.zeros_like(weight) if weight.grad is None else weight.grad.zero_()
+
+    def update(self, rate: float) -> None:
         for optimizer in self.optimizers:
             for group in optimizer.param_groups:
-                group["lr"] = settings.rate_at(step)
+                group["lr"] = rate
             optimizer.step()
-        sums = zip(LOSSES, (text, flow), (with_text, with_flow), strict=True)
-        record = {name: total / count for name, total, count in sums if count}
-        self.history.append(record)
-        return record
 
-    def save(self, path: Path) -> None:
-        tensors = {f"model/{name}": p.detach() for name, p in self.trained.items()}
-        for i, optimizer in enumerate(self.optimizers):
-            for index, state in optimizer.state_dict()["state"].items():
-                tensors |= {f"{i}/{index}/{name}": value for name, value in state.items()}
-        draft = path.with_suffix(".draft")
-        save_file(tensors, draft, {"history": json.dumps(self.history)})
-        draft.replace(path)
 
-    @torch.no_grad()
-    def resume(self, path: Path) -> None:
-        with safe_open(path, "pt") as file:
-            self.history = json.loads(file.metadata()["history"])
-            for name, p in self.trained.items():
-                p.copy_(file.get_tensor(f"model/{name}"))
-            keys = [key.split("/") for key in file.keys()]  # noqa: SIM118
-            for i, optimizer in enumerate(self.optimizers):
-                state: dict[int, dict[str, torch.Tensor]] = defaultdict(dict)
-                for key in (key for key in keys if key[0] == str(i)):
-                    state[int(key[1])][key[2]] = file.get_tensor("/".join(key))
-                optimizer.load_state_dict({**optimizer.state_dict(), "state": state})
+def make_engine(model: Pi05, loader: Loader, settings: Settings) -> Engine:
+    if processes.count() > settings.parts:
+        raise InputError(
+            f"{processes.count()} processes cannot share a step of {settings.parts} micro-batches. "
+            "Raise the batch, or lower the micro-batch."
+        )
+    if settings.shard and settings.optimizer == "muon":
+        raise InputError("Muon needs each matrix whole. Train a sharded model with AdamW.")
+    objective = Objective(
+        model, settings.flow_weight, settings.insulate, settings.near_noise, settings.bfloat16
+    )
+    if processes.count() > 1:
+        return Sharded(objective, loader, settings.parts) if settings.shard else Replicated(objective, loader)
+    small = sum(weight.numel() for weight in model.parameters()) < SMALL
+    if small and settings.parts == 2 and objective.device.type == "cpu":
+        return SideBySide(objective, loader)
+    return Engine(objective, loader)
+
+
+def make_optimizers(
+    weights: Mapping[str, nn.Parameter], settings: Settings, bfloat16: bool
+) -> list[torch.optim.Optimizer]:
+    """Muon, if it is chosen, takes the hidden matrices. AdamW takes all the rest."""
+    groups = defaultdict(list)
+    for name, weight in weights.items():
+        hidden = weight.ndim == 2 and name.endswith(".weight") and not name.startswith(NOT_HIDDEN)
+        groups[settings.optimizer if hidden else "adamw"].append(weight)
+    decay = settings.weight_decay
+    return [
+        Muon(group, settings.rate, weight_decay=decay, bfloat16=bfloat16)
+        if kind == "muon"
+        else torch.optim.AdamW(group, settings.rate, betas=(0.9, 0.95), weight_decay=decay, fused=True)
+        for kind, group in groups.items()
+    ]
+
+
+def average(losses: Sequence[Record], parts: Sequence[Part]) -> Record:
+    """Each loss over the examples that have it, in all the processes."""
+    record = {}
+    for name in LOSSES:
+        found = [
+            (terms[name], part.examples) for terms, part in zip(losses, parts, strict=True) if name in terms
+        ]
+        total = processes.mean(sum(loss * examples for loss, examples in found))
+        if count := processes.mean(sum(examples for _, examples in found)):
+            record[name] = total / count
+    return record

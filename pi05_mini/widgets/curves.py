@@ -5,8 +5,9 @@ import time
 import matplotlib.figure
 from IPython.display import display
 
+from pi05_mini.training.objective import LOSSES
 from pi05_mini.training.run import curve
-from pi05_mini.training.trainer import LOSSES, Record
+from pi05_mini.training.trainer import Record
 from pi05_mini.widgets.palette import COLOURS
 from pi05_mini.widgets.plots import picture
 

@@ -1,8 +1,10 @@
 """Turn the fast path on. The model stays what it was, and gains an engine that `act` and `plan` use."""
 
+import warnings
 from collections.abc import Callable, Collection
-from itertools import chain, islice, product
-from typing import Any, cast
+from functools import cache
+from itertools import islice, product
+from typing import Any, SupportsIndex, cast
 
 import torch
 from torch import Tensor
@@ -12,9 +14,12 @@ from pi05_mini.errors import InputError
 from pi05_mini.model import Pi05, flow
 from pi05_mini.runtime.fast.engine import LENGTHS, Engine
 from pi05_mini.runtime.fast.products import has_onednn
+from pi05_mini.runtime.fast.twins import Watched, is_stock
 
 SPEEDUPS = {
     "trim": "Drop missing cameras and padding",
+    "skip": "Skip the last layer's work on the pictures",
+    "stack": "Stack the heads that share their keys",
     "onednn": "Multiply with oneDNN",
     "hoist": "Do once what every flow step repeats",
     "flash": "Attend in one kernel",
@@ -30,15 +35,15 @@ def suited(model: Pi05) -> list[str]:
     """The speed-ups that pay for a model of this size on its device."""
     table = model.backbone.table
     if table.is_cuda:
-        own = {"flash", "fuse", "compile", "replay"}
+        own = {"stack", "flash", "fuse", "compile", "replay"}
     elif not table.is_cpu:
-        own = {"flash", "fuse"}
+        own = {"stack", "flash", "fuse"}
     elif sum(parameter.numel() for parameter in model.parameters()) <= LARGE:
         own = {"flash", "fuse", "compile"}
     else:  # the others save little beside such large products, and fusing would copy the mapped weights
         in_float32 = model.projector(table.new_zeros(1, model.config.vision_width)).dtype == torch.float32
-        own = {"onednn"} if in_float32 and has_onednn() else set()
-    return [name for name in SPEEDUPS if name in {"trim", "hoist", "reuse", *own}]
+        own = {"stack", "onednn"} if in_float32 and has_onednn() else {"stack"}
+    return [name for name in SPEEDUPS if name in {"trim", "skip", "hoist", "reuse", *own}]
 
 
 class FastPi05(Pi05):
@@ -66,29 +71,37 @@ class FastPi05(Pi05):
             self.attached = None
         return self
 
-    def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"attached": None}  # a copy is plain
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
+        """A copy is plain, and of the class that the model had."""
+        own = Pi05 if type(self) is FastPi05 else type(self).__bases__[0]
+        state = {name: value for name, value in self.__getstate__().items() if name != "attached"}
+        return object.__new__, (own,), state
 
 
-class Attached:
-    """An engine, and a watch on the model that it was made from, cheap enough to consult at every call."""
+@cache
+def _with_engine(own: Any) -> type:
+    """A reader's subclass stays in front, so its methods are kept, and its `super()` finds the engine."""
+    if issubclass(own, FastPi05):
+        return own
+    return FastPi05 if own is Pi05 else type(own.__name__, (own, FastPi05), {"__module__": own.__module__})
+
+
+class Attached(Watched[Engine]):
+    """An engine, which also forgets the pictures that it has seen once the tower has been trained."""
 
     def __init__(self, model: Pi05, engine: Engine) -> None:
-        self.engine = engine
-        tables = ("_modules", "_parameters", "_forward_hooks", "_forward_pre_hooks")
-        self.live = [getattr(module, table).values() for module in model.modules() for table in tables]
-        self.parts = list(chain.from_iterable(self.live))  # held, so that no new object gets their ids
-        self.ids = list(map(id, self.parts))
-        self.vision, self.version = [*model.vision.parameters(), *model.projector.parameters()], 0
+        super().__init__(model, engine)
+        self.vision = [*model.vision.parameters(), *model.projector.parameters()]
+        self.updates = self.count_updates()
+
+    def count_updates(self) -> int:
+        return sum(parameter._version for parameter in self.vision)
 
     def current(self) -> Engine | None:
-        """None while a hook or a replaced part would go unnoticed by the engine."""
-        if list(map(id, chain.from_iterable(self.live))) != self.ids:
-            return None
-        version = sum(parameter._version for parameter in self.vision)
-        if version != self.version:  # trained since, so the same pixels give other tokens
-            self.engine.seen, self.version = None, version
-        return self.engine
+        if (updates := self.count_updates()) != self.updates:
+            self.updates = updates
+            self.twin.seen = None
+        return super().current()
 
 
 def fastest(model: Pi05) -> Pi05:
@@ -97,8 +110,18 @@ def fastest(model: Pi05) -> Pi05:
     return (attached and attached.current()) or model
 
 
+def for_inference(model: Pi05) -> Pi05:
+    """A quicker twin for a batch of work, at no cost in preparation. The model itself is left as it is."""
+    quick = fastest(model)
+    return Engine(model, ["skip", "stack", "hoist"]) if quick is model and is_stock(model) else quick
+
+
 def accelerate(model: Pi05, speedups: Collection[str] | None = None) -> Pi05:
-    """Attach an engine with these `SPEEDUPS`, by default all that suit the model, and return the model."""
+    """Attach an engine with these `SPEEDUPS`, by default all that suit the model, and return the model.
+
+    A model keeps its class. If that or any of its parts computes in a way of its own, it goes on doing so,
+    without an engine.
+    """
     speedups = suited(model) if speedups is None else speedups
     if unknown := set(speedups) - set(SPEEDUPS):
         raise InputError(f"There is no speed-up {min(unknown)!r}. Choose from {', '.join(SPEEDUPS)}.")
@@ -108,9 +131,14 @@ def accelerate(model: Pi05, speedups: Collection[str] | None = None) -> Pi05:
     for name, possible in [("onednn", table.is_cpu and has_onednn()), ("replay", table.is_cuda)]:
         if name in speedups and not possible:
             raise InputError(f"The speed-up {name} is not available on this {table.device.type} device.")
+    model.__class__ = _with_engine(cast(type, type(model)))
     fast = cast(FastPi05, model)
-    fast.__class__, fast.attached = FastPi05, None
-    fast.attached = Attached(model, Engine(model, speedups))
+    fast.attached = None
+    try:
+        if is_stock(model):
+            fast.attached = Attached(model, Engine(model, speedups))
+    except AttributeError as error:  # watching a model means reading PyTorch's private fields
+        warnings.warn(f"Running without the fast path, which fails with this PyTorch: {error}", stacklevel=2)
     return fast
 
 

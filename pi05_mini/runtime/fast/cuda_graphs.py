@@ -2,11 +2,15 @@
 
 import threading
 from collections.abc import Callable, Hashable
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
+from weakref import WeakSet
 
 import torch
 from torch import Tensor
 
+from pi05_mini.errors import Error
+
+STREAMS = 32  # PyTorch hands out this many in turn, and then the same ones again
 Stage = Callable[..., tuple[Tensor, ...]]  # takes tensors with the batch first, and whole numbers
 
 
@@ -16,31 +20,25 @@ class Recording(NamedTuple):
     outputs: tuple[Tensor, ...]  # and always writes these
 
 
-class Recorder:
-    """Keeps one recording for each stage and shape of input. All of them share their working memory."""
+class Reel:
+    """Recordings that share a stream and their working memory, and so live and die together.
+
+    Destroying one graph frees cuBLAS's workspace for its whole stream, which the other graphs go on
+    writing to (github.com/pytorch/pytorch/issues/193402).
+    """
+
+    alive: ClassVar[WeakSet["Reel"]] = WeakSet()
 
     def __init__(self, device: torch.device) -> None:
-        self.device, self.stream = device, torch.cuda.Stream(device)
+        taken = [reel.stream for reel in self.alive]
+        offered = (torch.cuda.Stream(device) for _ in range(STREAMS))
+        stream = next((stream for stream in offered if stream not in taken), None)
+        if stream is None:
+            raise Error("Too many models replay CUDA graphs at once. Load some of them with fast=False.")
+        self.stream: torch.cuda.Stream = stream
         self.pool = torch.cuda.graph_pool_handle()
-        self.recordings: dict[tuple[int, Hashable], Recording] = {}
-        self.lock = threading.Lock()
-
-    def __call__(self, stage: Stage, *args: Any) -> tuple[Tensor, ...]:
-        shapes = tuple((arg.shape, arg.dtype) if isinstance(arg, Tensor) else arg for arg in args)
-        batch = len(args[0])
-        key = batch, (stage.__name__, shapes)
-        with self.lock, torch.cuda.device(self.device), torch.inference_mode(False), torch.no_grad():
-            if key not in self.recordings:
-                recording = self.record(stage, args)
-                # Memory stays bounded: one robot's recordings are kept, and those of the latest batch size.
-                kept = {known: old for known, old in self.recordings.items() if known[0] in (1, batch)}
-                self.recordings = kept | {key: recording}
-            graph, inputs, outputs = self.recordings[key]
-            for buffer, arg in zip(inputs, args, strict=True):
-                if isinstance(arg, Tensor):
-                    buffer.copy_(arg)
-            graph.replay()
-            return tuple(output.clone() for output in outputs)  # the next replay overwrites the originals
+        self.recordings: dict[Hashable, Recording] = {}
+        self.alive.add(self)
 
     def record(self, stage: Stage, args: tuple[Any, ...]) -> Recording:
         inputs = [
@@ -55,3 +53,38 @@ class Recorder:
         with torch.cuda.graph(graph, self.pool, self.stream, capture_error_mode="thread_local"):
             outputs = stage(*inputs)
         return Recording(graph, inputs, outputs)
+
+
+class Recorder:
+    """Keeps one recording for each stage and shape of input, on a reel for each size of batch."""
+
+    def __init__(self, device: torch.device) -> None:
+        self.device = device
+        self.reels: dict[int, Reel] = {}
+        self.lock = threading.Lock()
+
+    def __call__(self, stage: Stage, *args: Any) -> tuple[Tensor, ...]:
+        with self.lock, torch.cuda.device(self.device), torch.inference_mode(False), torch.no_grad():
+            graph, inputs, outputs = self.recording(stage, args)
+            for buffer, arg in zip(inputs, args, strict=True):
+                if isinstance(arg, Tensor):
+                    buffer.copy_(arg)
+            graph.replay()
+            return tuple(output.clone() for output in outputs)  # the next replay overwrites the originals
+
+    def recording(self, stage: Stage, args: tuple[Any, ...]) -> Recording:
+        batch = len(args[0])
+        if batch not in self.reels:
+            if batch > 1:  # memory stays bounded: one robot's reel is kept, and that of the latest batch
+                self.reels = {size: reel for size, reel in self.reels.items() if size == 1}
+            self.reels[batch] = Reel(self.device)
+        reel = self.reels[batch]
+        shapes = tuple((arg.shape, arg.dtype) if isinstance(arg, Tensor) else arg for arg in args)
+        key = stage.__name__, shapes
+        if key not in reel.recordings:
+            try:
+                reel.recordings[key] = reel.record(stage, args)
+            except BaseException:
+                del self.reels[batch]  # the half-made graph is about to be destroyed
+                raise
+        return reel.recordings[key]

@@ -11,6 +11,8 @@ from pi05_mini.model import Pi05, Prefix, flow
 from pi05_mini.model.gemma import rotation
 from pi05_mini.runtime.fast import rewire
 from pi05_mini.runtime.fast.cuda_graphs import Recorder, Stage
+from pi05_mini.runtime.fast.skipping import read_skipping
+from pi05_mini.runtime.fast.twins import twin
 
 # The state's digits change a prompt's length at every call. Compiled and recorded code sees only these.
 LENGTHS = (*range(8, 201, 32), *(200 * 2**n for n in range(1, 7)))
@@ -37,7 +39,7 @@ class Engine(Pi05):
     """A twin of a model, on the same weights, for inference only. `speedups` says what is changed."""
 
     def __init__(self, model: Pi05, speedups: Collection[str]) -> None:
-        vars(self).update(vars(rewire.twin(model)))
+        vars(self).update(vars(twin(model)))
         self.speedups = speedups
         self.few_shapes = "compile" in speedups or "replay" in speedups
         self.recorder = Recorder(model.backbone.table.device) if "replay" in speedups else None
@@ -46,6 +48,8 @@ class Engine(Pi05):
         if "onednn" in speedups:
             rewire.use_onednn(self)
         self.modulations = rewire.hoist_modulation(self) if "hoist" in speedups else []
+        if "stack" in speedups:
+            rewire.stack_heads(self)
         if "flash" in speedups:
             rewire.use_flash_attention(self)
         if "fuse" in speedups:
@@ -127,7 +131,8 @@ class Engine(Pi05):
         return images  # `read` hands on what `see` has already embedded
 
     def _read(self, *inputs: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        prefix = super().read(*inputs)
+        read = read_skipping if "skip" in self.speedups else Pi05.read
+        prefix = read(self, *inputs)
         return pack(prefix), prefix.visible, prefix.hidden
 
     def _continue(self, cache: Tensor, visible: Tensor, tokens: Tensor) -> tuple[Tensor]:

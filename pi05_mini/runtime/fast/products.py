@@ -5,6 +5,7 @@ oneDNN, which does the same float32 arithmetic at full width on both makes.
 """
 
 import threading
+from functools import cache
 
 import torch
 import torch.nn.functional as F
@@ -17,8 +18,18 @@ SLICE = 2**21  # numbers widened at once: 8 MiB, which stays in the cache
 SCRATCH = threading.local()
 
 
+@cache
 def has_onednn() -> bool:
-    return torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    """The two calls below are not public, so they are tried before they are relied on."""
+    if not (
+        torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    ):
+        return False
+    ones = torch.ones(2, 8, dtype=torch.float32, device="cpu")
+    try:
+        return bool((product(ones, packed(ones, 2), gelu=True) == 8).all())
+    except (AttributeError, TypeError, RuntimeError):
+        return False
 
 
 def product(a: Tensor, b: Tensor, gelu: bool = False) -> Tensor:

@@ -1,31 +1,30 @@
 """Speed-ups that swap the parts of a block. The blocks' own `forward` runs unchanged on the new parts."""
 
-import copy
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from importlib import import_module
 from typing import Any
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from pi05_mini.model import Pi05
 from pi05_mini.model.gemma import GatedMLP, Gemma
 from pi05_mini.model.layers import Linear
+from pi05_mini.runtime.fast.attention import FlashAttention, StackedAttention
 from pi05_mini.runtime.fast.products import OneDNNGemma, OneDNNLinear, OneDNNMLP
 
 
-def twin(model: Pi05) -> Pi05:
-    """New modules around the very same weights, so that rewiring it leaves the model as it was."""
-    return copy.deepcopy(model, {id(parameter): parameter for parameter in model.parameters()})
+def swap_classes(model: Pi05, swaps: Mapping[type[nn.Module], type[nn.Module]]) -> None:
+    """Only a module's class changes, so its parameters keep their names."""
+    for module in model.modules():
+        for plain, fast in swaps.items():
+            if isinstance(module, plain):
+                module.__class__ = fast
 
 
 def use_onednn(model: Pi05) -> None:
-    for module in model.modules():
-        for plain, fast in [(Linear, OneDNNLinear), (GatedMLP, OneDNNMLP), (Gemma, OneDNNGemma)]:
-            if isinstance(module, plain):
-                module.__class__ = fast
+    swap_classes(model, {Linear: OneDNNLinear, GatedMLP: OneDNNMLP, Gemma: OneDNNGemma})
 
 
 class Columns(nn.Module):
@@ -74,19 +73,13 @@ class NormThenMaps(nn.Module):
         return self.maps(y), gate
 
 
-class FlashAttention(nn.Module):
-    """PyTorch's one-kernel attention, which never holds the whole table of scores."""
-
-    def forward(self, q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None = None) -> Tensor:
-        shared = k.shape[1] < q.shape[1]
-        mixed = F.scaled_dot_product_attention(
-            q, k, v, None if mask is None else mask[:, None], enable_gqa=shared
-        )
-        return mixed.transpose(1, 2).flatten(2)
+def stack_heads(model: Pi05) -> None:
+    for block in [*model.backbone.blocks, *model.expert.blocks]:  # SigLIP's heads share nothing
+        block.attention = StackedAttention()
 
 
 def use_flash_attention(model: Pi05) -> None:
-    """A GPU's fast kernel takes no mask, so there Gemma keeps its own attention, with the heads as rows."""
+    """A GPU's fast kernel takes no mask, so there Gemma is better off with its heads stacked."""
     for block in blocks(model) if model.backbone.table.is_cpu else model.vision.blocks:
         block.attention = FlashAttention()
 
@@ -115,27 +108,38 @@ def blocks(model: Pi05) -> list[nn.Module]:
 
 def compile_blocks(model: Pi05) -> None:
     """Blocks of one kind share their compiled code, so 63 of them cost a handful of compilations."""
-    from torch._dynamo import config, exc  # takes a second to import
-
-    shapes = import_module("torch.fx.experimental._config")
+    try:
+        dynamo = import_module("torch._dynamo")  # takes a second
+        # One function serves every tower, batch size and model, which is more than Dynamo's default allows.
+        many_kinds = dynamo.config.patch(cache_size_limit=64)
+        # Two sizes that happen to be equal need not stay so.
+        free_sizes = import_module("torch.fx.experimental._config").patch(use_duck_shape=False)
+        with many_kinds, free_sizes:  # none of this is public, so see that it is still there
+            failure = dynamo.exc.TorchDynamoException
+    except (ImportError, AttributeError, KeyError) as error:
+        _warn_uncompiled(error)
+        return
     failed = False
 
     def compiled(plain: Callable[..., Any]) -> Callable[..., Any]:
-        # One function serves every tower, batch size and model, which is more than Dynamo's default allows.
-        fast = config.patch(cache_size_limit=64)(torch.compile(plain, dynamic=True))
-        fast = shapes.patch(use_duck_shape=False)(fast)  # two sizes that happen to be equal need not stay so
+        fast = free_sizes(many_kinds(torch.compile(plain, dynamic=True)))
 
         def forward(*args: Any, **kwargs: Any) -> Any:
             nonlocal failed
             try:
                 return (plain if failed else fast)(*args, **kwargs)
-            except exc.TorchDynamoException as error:
-                failed, reason = True, str(error).splitlines()[0]
-                warnings.warn(f"Running without torch.compile, which fails here: {reason}", stacklevel=1)
+            except failure as error:
+                failed = True
+                _warn_uncompiled(error)
                 return plain(*args, **kwargs)
 
         return forward
 
     for block in blocks(model):
-        if block is not model.backbone.blocks[-1]:  # it skips the images' rows, so it is a kind of its own
+        if block is not model.backbone.blocks[-1]:  # with "skip", it is a kind of its own
             block.forward = compiled(block.forward)
+
+
+def _warn_uncompiled(error: Exception) -> None:
+    reason = str(error).partition("\n")[0]
+    warnings.warn(f"Running without torch.compile, which fails here: {reason}", stacklevel=1)

@@ -1,0 +1,77 @@
+"""How a fine-tuned policy will read its robot: its cameras, statistics, relative actions and prompts."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+import torch
+
+from pi05_mini.checkpoints import Survey
+from pi05_mini.datasets import Dataset
+from pi05_mini.errors import InputError
+from pi05_mini.inputs.conventions import Conventions
+from pi05_mini.inputs.prompt import check_prompt
+from pi05_mini.policy import Observation, Policy
+from pi05_mini.training import compatibility
+from pi05_mini.training.compatibility import short
+from pi05_mini.training.options import Options
+
+
+def new_conventions(
+    survey: Survey, dataset: Dataset, options: Options, cameras: Mapping[str, str], subtasks: bool
+) -> tuple[Conventions, list[str]]:
+    """The conventions, and warnings about the data. `cameras` maps the dataset's to the checkpoint's."""
+    assert survey.config
+    known = survey.conventions
+    horizon = options.horizon or survey.config.horizon
+    alike, mismatches = compatibility.mismatches(dataset, known, horizon) if known else (False, [])
+    relative = known.relative if known and alike else ()
+    if options.relative is not None:
+        relative = compatibility.dimensions(dataset, options.relative)
+    warnings = mismatches + compatibility.already_relative(dataset, relative)
+    state = compatibility.quantiles(dataset, "state", (), horizon, warnings)
+    actions = compatibility.quantiles(dataset, "action", relative, horizon, warnings)
+
+    play = options.play
+    if options.stats == "checkpoint":
+        if not (known and alike and relative == known.relative):
+            reason = "They are for other relative dimensions." if alike else " ".join(mismatches)
+            raise InputError(f"The checkpoint's statistics do not fit. {reason} Use the data's.")
+        state, actions = known.state, known.actions
+        if not options.horizon:
+            play = play or survey.description.play
+    elif survey.format != "pi05_mini":
+        # Other trainers' weights move to LeRobot's present conventions, so that they can be exported.
+        known = Conventions(("",), state, actions, resize="torch", planner="experimental")
+    assert known
+    if (play or 0) > horizon:
+        raise InputError(f"A chunk has {horizon} actions, so {play} cannot be played from it.")
+
+    conventions = replace(
+        known,
+        cameras=tuple(slot if short(slot) == short(name) else name for name, slot in cameras.items()),
+        aliases={name: slot for name, slot in cameras.items() if name != slot and slot == short(name)},
+        state=state,
+        actions=actions,
+        relative=relative,
+        resize=options.resize or known.resize,
+        play=play or max(1, horizon // 2),
+        planner="trained" if subtasks else known.planner,
+    )
+    return conventions, warnings
+
+
+def check_sentences(policy: Policy, dataset: Dataset, subtasks: bool) -> None:
+    """No prompt may overflow, hours into the run. The state with the most digits is the worst case."""
+    worst = policy.conventions.state.restore(torch.full((1, policy.state_dim), 0.5))
+    observation = Observation(torch.empty(1, 0), torch.empty(1, 0), worst)
+    cues: list[Literal["Action", "Subtask"]] = ["Action", "Subtask"] if subtasks else ["Action"]
+    used = range(len(dataset.sentences)) if subtasks else np.unique(dataset.rows["task"])
+    for text in (dataset.sentences[i] for i in used):
+        try:
+            check_prompt(text)
+            for cue in cues:
+                policy.tokenize(policy.prompts(observation, [text], cue))
+        except InputError as error:
+            raise InputError(f"The dataset's sentence {text[:80]!r} cannot be used. {error}") from error
