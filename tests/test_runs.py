@@ -196,10 +196,11 @@ def test_a_diverged_run_is_no_success_and_does_not_block_the_next_try(tmp_path):
 
 def test_a_noisy_or_a_short_run_has_not_diverged():
     refuse_diverged([{"flow": 0.01}, {"flow": 0.5}], 600)  # worse, yet far better than no model
+    refuse_diverged([{"flow": 0.9}, {"flow": 2.9}], 600)  # too short to tell
     refuse_diverged([{"flow": 40.0}, {"flow": 30.0}], 600)  # poor from the start
     refuse_diverged([{"flow": 1.0}] * 29 + [{"flow": 500.0}], 600)  # one odd batch
     with pytest.raises(Diverged, match="text loss rose from 2 to 9"):
-        refuse_diverged([{"text": 2.0}, {"text": 9.0}], 600)
+        refuse_diverged([{"text": 2.0}] + [{"text": 9.0}] * 1000, 600)
 
 
 @pytest.mark.parametrize("damage", ["truncated", "zeros", "empty", "run.json"])

@@ -78,6 +78,8 @@ def refuse_diverged(history: Sequence[Record], vocabulary: int) -> None:
     # the variance of the noise and of the normalised actions together.
     for name, ignorant in {"text": math.log(vocabulary), "flow": 2.0}.items():
         if values := [record[name] for record in history if name in record]:
-            last = statistics.median(values[-max(1, len(values) // 10) :])
-            if last > max(3 * values[0], ignorant):
+            tail = values[-max(1, len(values) // 10) :]
+            last = statistics.median(tail)
+            doubt = 1 + 10 / len(tail)  # a few batches may be poor by chance
+            if last > max(3 * values[0], doubt * ignorant):
                 raise Diverged(f"The run diverged: its {name} loss rose from {values[0]:.3g} to {last:.3g}.")
