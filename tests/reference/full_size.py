@@ -5,10 +5,7 @@ Each stand-in is written once, into the folder that PI05_STANDINS names, as stan
 
 import json
 import os
-import runpy
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -16,29 +13,31 @@ import pytest
 import torch
 
 import pi05_mini
-from tests.folders import RECORDED, shared
+from tests.folders import RECORDED
 from tests.reference import cases
+from tests.reference.standin import standin as generator
 
 CASES = ["full", "two_cameras", "gap_short_chunk"]
+EXPECTED = Path(generator.__file__).with_name("expected.npz")
 GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 
 
 def standin(dtype):
     folder = Path(os.environ["PI05_STANDINS"], {"bfloat16": "standin-bf16", "float32": "standin-f32"}[dtype])
-    if not folder.exists():
-        subprocess.run([sys.executable, shared("standin/standin.py"), folder, "--dtype", dtype], check=True)
+    if not (folder / "model.safetensors").exists():
+        generator.write(folder, getattr(torch, dtype), seed=0)
     return folder
 
 
 def case_of(model, name):
-    case = runpy.run_path(str(shared("standin/standin.py")))["case"](name)
+    case = generator.case(name)
     return {key: value[None].to(model.backbone.table.device) for key, value in case.items()}
 
 
 @torch.no_grad()
 def outputs(model, name):
     """Pairs of ours and LeRobot's: the actions, and the backbone's output at the last real token."""
-    inputs, expected = case_of(model, name), np.load(shared("standin/expected.npz"))
+    inputs, expected = case_of(model, name), np.load(EXPECTED)
     noise = inputs.pop("noise")
     prefix = model.read(**inputs)
     ours = {
@@ -67,7 +66,7 @@ def test_float32(device, name, stored):
 def test_the_fast_path_in_float32(device):
     model, expected = (
         pi05_mini.load_model(standin("bfloat16"), device, fast=True),
-        np.load(shared("standin/expected.npz")),
+        np.load(EXPECTED),
     )
     for name in CASES:
         ours = model.sample_actions(**case_of(model, name))[0].cpu().numpy()
