@@ -3,12 +3,15 @@
 import json
 import re
 import shutil
+import sys
+import traceback
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import google_crc32c
 from filelock import FileLock, Timeout
 
 from pi05_mini.errors import CheckpointError, Error
@@ -17,6 +20,8 @@ MAX_JSON_BYTES = 64 * 2**20
 DRAFT = ".pi05-draft"  # ends the name of whatever is being written
 LOCK = "lock"
 LITTER = ("lost+found", ".DS_Store", ".ipynb_checkpoints", "Thumbs.db", "desktop.ini")  # in "empty" folders
+BUGS = (AttributeError, TypeError, ImportError, NameError)  # never the fault of a network
+WRONG_CALL = re.compile(r"\(\) (got|missing|takes) |incompatible (function|constructor) arguments")
 
 Location = str | PathLike[str]
 
@@ -33,6 +38,8 @@ def is_hub_name(source: Location) -> bool:
 def asking_hub(repo: str, fault: type[Error] = CheckpointError) -> Iterator[None]:
     try:
         yield
+    except BUGS:
+        raise
     except Exception as error:  # the client's network errors change class from version to version
         reason = " ".join(str(error).split())[:300]
         raise fault(f"{repo} is not a folder here, and the hub did not supply it: {reason}") from error
@@ -40,21 +47,37 @@ def asking_hub(repo: str, fault: type[Error] = CheckpointError) -> Iterator[None
 
 @contextmanager
 def reading(what: object, fault: type[Error] = CheckpointError) -> Iterator[None]:
-    """Blame the file for a field that is absent or of the wrong kind."""
+    """Blame the file for a field that is absent or of the wrong kind. A library's own failure passes."""
     try:
         yield
-    except KeyError as error:
-        raise fault(f"{what} lacks the field {error}.") from error
-    except (
-        OSError,
-        TypeError,
-        ValueError,
-        AttributeError,
-        IndexError,
-        ArithmeticError,
-        RecursionError,
-    ) as error:
+    except (OSError, ValueError, RecursionError) as error:  # how readers report what they cannot read
         raise fault(f"{what} cannot be used: {error}") from error
+    except (LookupError, TypeError, AttributeError, ArithmeticError) as error:
+        if _is_library_failure(error):
+            raise
+        cause = f"lacks the field {error}." if isinstance(error, KeyError) else f"cannot be used: {error}"
+        raise fault(f"{what} {cause}") from error
+
+
+def _is_library_failure(error: Exception) -> bool:
+    """Whether a library lacks a name, is called otherwise than we call it, or broke in its own code."""
+    if isinstance(error, AttributeError):
+        return not isinstance(error.obj, dict | list | str | int | float | None)  # what a file can hold
+    if isinstance(error, TypeError) and WRONG_CALL.search(str(error)):
+        return True
+    frame, _ = list(traceback.walk_tb(error.__traceback__))[-1]
+    package = frame.f_globals.get("__name__", "").partition(".")[0]
+    compiled = not frame.f_code.co_filename.endswith(".py")  # pyarrow reports an absent column from there
+    return not compiled and package not in {__package__, *sys.stdlib_module_names}
+
+
+def checksum(path: Path) -> str:
+    """The file's CRC-32C in hexadecimal. It finds damage, not forgery, as fast as a disk can read."""
+    crc = google_crc32c.Checksum()
+    with path.open("rb") as stream:
+        while block := stream.read(2**20):
+            crc.update(block)
+    return crc.digest().hex()
 
 
 def read_json(path: Path, fault: type[Error] = CheckpointError) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """A model with all that it needs to meet a robot: an observation goes in, a subtask or actions come out."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cache
@@ -20,12 +20,17 @@ from pi05_mini.inputs import prompt as wording
 from pi05_mini.inputs.conventions import Conventions
 from pi05_mini.inputs.images import letterbox
 from pi05_mini.inputs.normalize import origin
-from pi05_mini.inputs.numbers import finite
+from pi05_mini.inputs.numbers import finite, is_whole
 from pi05_mini.inputs.tokenizer import BOS, EOS, Tokenizer, pad
+from pi05_mini.inputs.units import refuse_other_units
+from pi05_mini.mapping import refuse_overwritten
 from pi05_mini.model import Pi05, Prefix
+from pi05_mini.model.layers import BLOCKED
 from pi05_mini.runtime.fast import fastest
 
 __all__ = ["Answer", "Conventions", "Observation", "Policy"]
+
+ANSWER_TOKENS = {"openpi": 24, "fineart": 128}  # the longest subtask; the second is LeRobot's limit
 
 
 @cache
@@ -85,8 +90,11 @@ class Policy:
 
     @property
     def can_plan(self) -> bool:
-        """False after a fine-tune without subtasks, since the planner then knows only the old tasks."""
-        return self.notes.get("finetune", {}).get("subtasks", True)
+        """False after a fine-tune without subtasks, ours or another trainer's.
+
+        The planner then knows only the old tasks, if it still writes sense at all.
+        """
+        return self.conventions.planner != "stale" and self.notes.get("finetune", {}).get("subtasks", True)
 
     @property
     def device(self) -> torch.device:
@@ -95,11 +103,12 @@ class Policy:
     def plan(self, images: Mapping[str, Any], state: ArrayLike, prompt: str) -> str:
         """The next subtask of the task in `prompt`.
 
-        Experimental on the released checkpoints: their subtask prompt was never published, so the text
-        may be fluent and wrong, or noise.
+        Experimental on the checkpoints from openpi and LeRobot's π0.5: their subtask prompt was never
+        published, so the text may be fluent and wrong, or noise. FineART's planner is trained.
         """
         wording.check_prompt(prompt)
         observation = self.observe(images, state).present()
+        self.check_units(observation)
         return self.write(observation, self.prompts(observation, [prompt], "Subtask"))[0].text
 
     def act(
@@ -114,6 +123,7 @@ class Policy:
         """The next chunk, steps × dimensions, in robot units. The same noise gives the same chunk."""
         wording.check_prompt(prompt)
         observation = self.observe(images, state).present()
+        self.check_units(observation)
         shape = (self.model.config.horizon, self.model.config.action_dim)
         start = self.noise(1) if noise is None else finite(noise, shape, "noise")[None]
         return self.denoise(observation, self.prompts(observation, [prompt]), start, steps)[-1, 0].numpy()
@@ -148,25 +158,46 @@ class Policy:
             pixels[0, slot], present[0, slot] = picture.numpy(), True
         return Observation(torch.from_numpy(pixels), present, finite(state, (self.state_dim,), "state")[None])
 
+    def check_units(self, observation: Observation) -> None:
+        """Refuse a state that is plainly in other units. Training skips this, since data has odd frames."""
+        rules = self.conventions
+        if rules.state_in_prompt or rules.relative:
+            for state in observation.state:
+                refuse_other_units(state.numpy(), rules.state)
+
     def prompts(
         self, observation: Observation, texts: Sequence[str], cue: Literal["Action", "Subtask"] = "Action"
     ) -> list[str]:
         rules = self.conventions
-        if cue == "Subtask" and rules.planner == "experimental":
+        if cue == "Subtask" and rules.wording == "fineart":
+            return [wording.fineart_subtask_prompt(text) for text in texts]
+        if cue == "Subtask" and self._borrows_subtask_prompt:
             return [wording.experimental_subtask_prompt(text) for text in texts]
         if cue == "Action" and not rules.state_in_prompt:
             return [wording.stateless_prompt(text) for text in texts]
-        state = F.pad(
-            rules.state.normalize(observation.state), (0, max(0, rules.state_padding - self.state_dim))
-        )
-        bins = wording.state_bins(state).tolist()
-        return [wording.robot_prompt(text, row, cue) for text, row in zip(texts, bins, strict=True)]
+        padding = max(0, rules.state_padding - self.state_dim)
+        state = F.pad(rules.state.normalize(observation.state), (0, padding), value=rules.padding_value)
+        rows = zip(texts, wording.state_bins(state).tolist(), strict=True)
+        if rules.wording == "fineart":
+            return [wording.fineart_action_prompt(text, bins) for text, bins in rows]
+        return [wording.robot_prompt(text, bins, cue) for text, bins in rows]
+
+    @property
+    def _borrows_subtask_prompt(self) -> bool:
+        return self.conventions.planner != "trained" and self.conventions.wording == "openpi"
+
+    def answer_tokens(self, subtask: str) -> list[int]:
+        """What the planner should write after its prompt, without EOS. FineART's ends before the space."""
+        space = " " if self.conventions.wording == "fineart" else ""
+        return self.tokenizer.encode([space + subtask])[0]
 
     def tokenize(self, prompts: Sequence[str]) -> list[list[int]]:
-        rows = [[BOS, *ids] for ids in self.tokenizer.encode([text.removesuffix("\n") for text in prompts])]
+        # openpi encodes the newline that ends a stateless prompt on its own.
+        apart = "\n" if self.conventions.wording == "openpi" else ""
+        rows = [[BOS, *ids] for ids in self.tokenizer.encode([text.removesuffix(apart) for text in prompts])]
         for row, text in zip(rows, prompts, strict=True):
-            if text.endswith("\n"):  # see `stateless_prompt`
-                row += self.tokenizer.encode(["\n"])[0]
+            if apart and text.endswith(apart):
+                row += self.tokenizer.encode([apart])[0]
         if (longest := max(map(len, rows))) > self.conventions.max_tokens:
             raise InputError(
                 f"The prompt takes {longest} tokens, and {self.conventions.max_tokens} fit. Shorten it."
@@ -182,6 +213,7 @@ class Policy:
         return self._read(self.model, observation, prompts, causal)
 
     def _read(self, model: Pi05, observation: Observation, prompts: Sequence[str], causal: bool) -> Prefix:
+        refuse_overwritten(self.model.parameters())
         inputs = (observation.images, observation.image_mask, *pad(self.tokenize(prompts)))
         images, image_mask, tokens, token_mask = (tensor.to(self.device) for tensor in inputs)
         if not causal:
@@ -192,20 +224,33 @@ class Policy:
         return prefix._replace(visible=torch.cat([prefix.visible[:, :-slots], text], dim=1))
 
     @torch.no_grad()
-    def write(self, observation: Observation, prompts: Sequence[str], limit: int = 24) -> list[Answer]:
+    def write(
+        self, observation: Observation, prompts: Sequence[str], limit: int | None = None
+    ) -> list[Answer]:
         """Continue each prompt with the likeliest tokens, up to EOS or the limit."""
-        steps, ended = [], torch.zeros(len(prompts), dtype=torch.bool)
+        rules = self.conventions
         model = fastest(self.model)
-        prefix = self._read(model, observation, prompts, causal=self.conventions.planner == "experimental")
-        for token, scores in islice(model.write(prefix), limit):
+        prefix = self._read(model, observation, prompts, causal=self._borrows_subtask_prompt)
+        barred = range(*rules.never_written)
+        writing = _write_without(barred, model, prefix) if barred else model.write(prefix)
+        steps = []
+        ended = torch.zeros(len(prompts), dtype=torch.bool)
+        for token, scores in islice(writing, limit or ANSWER_TOKENS[rules.wording]):
             steps.append((token, scores))
             ended |= token.cpu() == EOS
             if ended.all():
                 break
         tokens, logits = (torch.stack(column, dim=1) for column in zip(*steps, strict=True))
-        logits = self._check_finite(logits, "scores").cpu()
-        rows = [row[: row.index(EOS) + 1] if EOS in row else row for row in tokens.tolist()]
-        return [Answer(self.tokenizer.decode(row), row, logits[i, : len(row)]) for i, row in enumerate(rows)]
+        logits = self._check_result(logits, "scores").cpu()
+        answers = []
+        for row, scores in zip(tokens.tolist(), logits, strict=True):
+            if EOS in row:
+                row = row[: row.index(EOS) + 1]
+            text = self.tokenizer.decode(row)
+            if rules.wording == "fineart":
+                text = text.strip()  # see `answer_tokens`
+            answers.append(Answer(text, row, scores[: len(row)]))
+        return answers
 
     def noise(self, count: int, generator: torch.Generator | None = None) -> Tensor:
         return torch.randn(
@@ -218,13 +263,14 @@ class Policy:
     ) -> Tensor:
         """Every stage from noise to actions, in robot units: (steps + 1, B, H, action_dim)."""
         steps = self.conventions.flow_steps if steps is None else steps
-        if not isinstance(steps, int | np.integer) or not 1 <= steps <= 1000:
+        if not is_whole(steps, 1, 1000):
             raise InputError(
                 f"The number of flow steps must be a whole number from 1 to 1000, not {steps!r}."
             )
-        model, noise = fastest(self.model), noise.to(self.device)  # first, while the device is idle
+        model = fastest(self.model)
+        noise = noise.to(self.device)  # first, while the device is idle
         path = model.denoise(self._read(model, observation, prompts, causal=False), noise, steps)
-        return self._check_finite(self.to_robot(path.cpu(), observation.state), "actions")
+        return self._check_result(self.to_robot(path.cpu(), observation.state), "actions")
 
     def to_model(self, actions: Tensor, state: Tensor) -> Tensor:
         """Chunks (B, H, action_dim) in robot units, as the model learns them: (B, H, A)."""
@@ -237,9 +283,20 @@ class Policy:
         actions = self.conventions.actions.restore(actions[..., : self.action_dim])
         return actions + origin(state, self.conventions.relative, self.action_dim)
 
-    def _check_finite(self, values: Tensor, what: str) -> Tensor:
+    def _check_result(self, values: Tensor, what: str) -> Tensor:
+        refuse_overwritten(self.model.parameters())  # again, since it may have happened meanwhile
         if not values.isfinite().all():
             overflow = self.model.projector.weight.dtype == torch.float16
             cause = "float16 overflowed: load with dtype=torch.bfloat16" if overflow else "check its weights"
             raise Error(f"The model's {what} are not finite; {cause}.")
         return values
+
+
+def _write_without(barred: range, model: Pi05, prefix: Prefix) -> Iterator[tuple[Tensor, Tensor]]:
+    """`Pi05.write`, but it never picks these tokens."""
+    while True:
+        logits = model.next_logits(prefix)
+        logits[:, barred.start : barred.stop] = BLOCKED
+        token = logits.argmax(-1)
+        yield token, logits
+        prefix = model.extend(prefix, token)

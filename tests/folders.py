@@ -5,6 +5,7 @@ import math
 import shutil
 import threading
 from contextlib import contextmanager
+from dataclasses import replace
 from http.server import ThreadingHTTPServer
 from pathlib import Path
 
@@ -13,9 +14,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from pi05_mini.checkpoints import names
+from pi05_mini.checkpoints import names, sizes
+from pi05_mini.checkpoints.headers import skeleton
+from pi05_mini.model import Config
+from tests.reference import cases
+from tests.reference.standin.standin import released_shapes, weight
 
 RECORDED = Path(__file__).parent / "reference" / "recorded"
+SHRUNK = Config(**cases.SHRUNK)
 SHARED = Path(__file__).parents[2] / "shared"
 
 
@@ -26,15 +32,46 @@ def shared(name):
 
 
 def lerobot_folder(tmp_path, robot="0.7.1/quantiles"):
-    """All that LeRobot saved, which is everything but weights."""
-    return shutil.copytree(RECORDED / robot, tmp_path / "lerobot")
+    """All that LeRobot saved, and hollow weights of the released size."""
+    return with_hollow_release(shutil.copytree(RECORDED / robot, tmp_path / "lerobot"))
+
+
+def with_hollow_release(folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    hollow_weights(folder / "model.safetensors", released_shapes())
+    return folder
+
+
+def write_statistics(folder, state, actions, robot="lab/arm"):
+    """As openpi keeps them. Each of the two is a pair of lists: the 1st percentile and the 99th."""
+    named = {"state": state, "actions": actions}
+    contents = {name: {"q01": list(low), "q99": list(high)} for name, (low, high) in named.items()}
+    path = folder / "assets" / robot / "norm_stats.json"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps({"norm_stats": contents}))
+    return path
 
 
 def released_tensors(model, prefix=""):
+    config = model.config
     return {
-        prefix + names.released(name): names.released_tensor(name, tensor, model.config).clone()
+        prefix + names.released(name, config.separate_head): names.released_tensor(
+            name, tensor, config
+        ).clone()
         for name, tensor in model.state_dict().items()
     }
+
+
+def shrink_the_release(monkeypatch, config=SHRUNK):
+    """LeRobot's and openpi's configs always mean 3.35 billion parameters. Let them mean these few."""
+    read = sizes._released
+    monkeypatch.setattr(sizes, "_released", lambda *args: replace(config, horizon=read(*args).horizon))
+
+
+def shrunk_tensors(separate_head=False):
+    """The weights on which tests/reference/record_shrunk.py ran LeRobot."""
+    blanks = released_tensors(skeleton(replace(SHRUNK, separate_head=separate_head)))
+    return {name: weight(name, blank.shape, seed=0).float() for name, blank in blanks.items()}
 
 
 def hollow_weights(path, shapes):

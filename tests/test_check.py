@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from pi05_mini.cli import main
-from tests.folders import hollow_weights, lerobot_folder, shared
+from tests.folders import lerobot_folder, shared, with_hollow_release
 from tests.tiny import tiny_policy
 
 
@@ -33,6 +33,7 @@ def test_a_sound_checkpoint_is_described(tmp_path, check, capsys):
 def test_all_problems_are_listed_at_once(tmp_path, check):
     folder = lerobot_folder(tmp_path, "0.4.4/mean_std")
     (folder / "policy_preprocessor_step_2_normalizer_processor.safetensors").unlink()
+    (folder / "model.safetensors").unlink()
     report = check(folder)
     assert (report["state_dim"], report["normalization"]) == (6, "mean_std")
     for problem, word in zip(report["problems"], ["preset", "step_2", "model.safetensors"], strict=True):
@@ -58,18 +59,21 @@ def test_an_absent_folder_takes_one_line(tmp_path, capsys):
 )
 def test_published_configs_with_the_released_tensor_list(tmp_path, check, sample, preset, expected):
     samples = shared("checkpoint-samples")
-    rows = [line.split("\t") for line in (samples / "pi05_base.tensors.tsv").read_text().splitlines()[1:]]
-    hollow_weights(
-        tmp_path / "model.safetensors", {name: [*map(int, shape.split(","))] for name, shape in rows}
-    )
+    with_hollow_release(tmp_path)
     shutil.copyfile(samples / f"{sample}.config.json", tmp_path / "config.json")
     report = check(tmp_path, *preset)
     cameras = [name.removeprefix("observation.images.") for name in report["cameras"]]
     keys = ("state_dim", "action_dim", "normalization", "horizon", "trainer")
     assert (cameras, *(report[key] for key in keys)) == expected
-    assert report["tensors"] == len(rows) - 1  # all but the expert's dead head
+    assert report["tensors"] == 811  # all but the expert's dead head
     (problem,) = report["problems"]
     assert "no statistics" in problem
 
     report = check(tmp_path, *preset, "--stats", samples / "openpi-libero-finetune.norm_stats.json")
     assert len(report["problems"]) == (2 if "so101" in sample else 0)  # LIBERO's lengths are not the SO-101's
+
+
+def test_a_folder_above_the_checkpoint_points_to_it(tmp_path, check):
+    tiny_policy().save(tmp_path / "checkpoints/last")
+    [problem] = check(tmp_path)["problems"]
+    assert "holds no checkpoint" in problem and "checkpoints/last" in problem

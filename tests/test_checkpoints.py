@@ -11,10 +11,11 @@ from safetensors.torch import load_file, save_file
 import pi05_mini
 from pi05_mini import CheckpointError, InputError
 from pi05_mini.bench.peer import peer_config, peer_inputs
-from pi05_mini.checkpoints import PRESETS, names, sizes, weights
+from pi05_mini.checkpoints import KITCHEN, PRESETS, names, native, weights
+from pi05_mini.files import checksum
 from pi05_mini.model import Pi05
 from pi05_mini.runtime import fast
-from tests.folders import editing, lerobot_folder, released_tensors
+from tests.folders import editing, lerobot_folder, released_tensors, shrink_the_release
 from tests.peers import copy_of, random_peer
 from tests.reference import cases
 from tests.tiny import TINY, character_tokenizer, frame, random_inputs, randomise, tiny_policy
@@ -66,13 +67,18 @@ def test_the_released_names_load_bit_for_bit(write, model, monkeypatch, prefix, 
     assert_same(pi05_mini.load_model(write(tensors)), model)
 
 
-def test_a_stored_embedding_outranks_the_output_head(write, model):
+@pytest.mark.parametrize("large", [False, True])
+def test_a_stored_output_head_is_kept_beside_the_embedding(write, model, monkeypatch, large):
+    monkeypatch.setattr(fast, "LARGE", 0 if large else fast.LARGE)
     tensors = released_tensors(model)
-    tensors[names.EMBEDDING], tensors[names.OUTPUT_HEAD] = (
-        tensors[names.OUTPUT_HEAD],
-        -tensors[names.OUTPUT_HEAD],
+    tensors[names.EMBEDDING] = tensors[names.OUTPUT_HEAD]
+    tensors[names.OUTPUT_HEAD] = -tensors[names.EMBEDDING]
+    loaded, (inputs, noise) = pi05_mini.load_model(write(tensors)), random_inputs(TINY)
+    torch.testing.assert_close(loaded.sample_actions(*inputs, noise), model.sample_actions(*inputs, noise))
+    torch.testing.assert_close(
+        loaded.next_logits(loaded.read(*inputs)), -model.next_logits(model.read(*inputs))
     )
-    assert_same(pi05_mini.load_model(write(tensors)), model)
+    torch.testing.assert_close(released_tensors(loaded), tensors, atol=0, rtol=0)
 
 
 def test_loading_draws_no_random_numbers(write, model):
@@ -121,6 +127,25 @@ def test_the_default_precision_suits_the_card(monkeypatch, capability, dtype):
 
 
 @pytest.mark.parametrize(
+    ("gibibytes", "recent", "expected"),
+    [
+        (11, True, ("mps", torch.bfloat16)),
+        (11, False, ("mps", torch.float16)),
+        (5, True, ("cpu", torch.float32)),
+    ],
+)
+def test_a_mac_uses_its_gpu_if_the_model_fits(monkeypatch, gibibytes, recent, expected):
+    monkeypatch.setattr(torch, "empty", lambda *_, **__: None)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    monkeypatch.setattr(torch.backends.mps, "is_macos_or_newer", lambda *_: recent)
+    monkeypatch.setattr(torch.mps, "recommended_max_memory", lambda: gibibytes * 2**30)
+    device, dtype = weights.placement(None, None, large=True)
+    assert (device.type, dtype) == expected
+    assert weights.placement(None, None, large=False) == (torch.device("cpu"), torch.float32)
+
+
+@pytest.mark.parametrize(
     ("change", "message"),
     [
         ({QUERY: None}, f"missing.*{QUERY}"),
@@ -152,8 +177,8 @@ def test_a_truncated_file_is_refused(write, model, keep, message):
 @pytest.mark.parametrize(
     ("file", "text", "message"),
     [
-        ("params/_METADATA", "{}", "convert_jax_model_to_pytorch"),
-        ("adapter_config.json", "{}", "unmerged adapter"),
+        ("params/_METADATA", "{}", "_METADATA cannot be used"),
+        ("adapter_config.json", "{}", "adapter, but not the config.json"),
         ("model.safetensors", "version 1\noid sha256:0", "LFS pointer"),
         ("model.safetensors.index.json", '{"weight_map": {"a": "part-2.safetensors"}}', "no part-2"),
         ("config.json", "{", "config.json cannot be used"),
@@ -186,16 +211,15 @@ def test_a_transformers_folder_brings_its_processors_statistics(write, model):
     (folder / "processor_config.json").write_text(json.dumps(processor | {"state_q01": None}))
     with pytest.raises(CheckpointError, match="preset"):
         pi05_mini.load(folder)
-    policy = pi05_mini.load(folder, preset="lerobot-0.5")
+    policy = pi05_mini.load(folder, preset=replace(PRESETS["lerobot-0.5"], relative=()))
     assert policy.conventions.state.normalize(torch.tensor([3.0, 0.0])).tolist() == [1, -0.5]
     assert policy.act({"base_0_rgb": frame()}, [0, 0], "go").shape == (TINY.horizon, 1)
 
 
 @pytest.fixture
 def tiny_release(monkeypatch):
-    """LeRobot's and openpi's configs always mean 3.35 billion parameters. Let them mean a few thousand."""
-    config, read = replace(TINY, action_dim=32), sizes._released
-    monkeypatch.setattr(sizes, "_released", lambda settings: replace(config, horizon=read(settings).horizon))
+    config = replace(TINY, action_dim=32)
+    shrink_the_release(monkeypatch, config)
     return randomise(Pi05(config))
 
 
@@ -235,7 +259,9 @@ def test_an_openpi_policy_follows_its_preset(openpi):
     first, second = (libero.act(images, [x] * 8, "go", noise=noise) for x in (0, 1))
     assert first.shape == (10, 7)
     np.testing.assert_array_equal(first, second)  # it is told no state
-    own = pi05_mini.load(openpi, preset=replace(PRESETS["pi05_base"], relative=(0, 1)))
+    own = pi05_mini.load(
+        openpi, preset=replace(PRESETS["pi05_base"], relative=(0, 1), action_dim=7, state_padding=0)
+    )
     assert (own.state_dim, own.action_dim, own.conventions.relative) == (8, 7, (0, 1))
     x = np.linspace(-2, 4, 8)
     expected = (x + 1) / (4 + 1e-6) * 2 - 1
@@ -269,7 +295,8 @@ def test_statistics_are_never_guessed(openpi):
     with pytest.raises(CheckpointError, match="no statistics"):
         pi05_mini.load(openpi, preset="pi05_base")
     assert (
-        pi05_mini.load(openpi, preset="pi05_base", stats=openpi / "elsewhere/norm_stats.json").state_dim == 8
+        pi05_mini.load(openpi, preset="pi05_libero", stats=openpi / "elsewhere/norm_stats.json").state_dim
+        == 8
     )
 
 
@@ -324,3 +351,39 @@ def test_a_bad_option_is_an_input_error(tmp_path, option):
     tiny_policy().save(tmp_path)
     with pytest.raises(InputError, match=next(iter(option))):
         pi05_mini.load(tmp_path, **option)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_one_changed_bit_of_our_weights_is_noticed(tmp_path, seed):
+    tiny_policy().save(tmp_path)
+    path = tmp_path / "model.safetensors"
+    contents = bytearray(path.read_bytes())
+    contents[-np.random.default_rng(seed).integers(1, len(contents) // 2)] ^= 1 << seed
+    path.write_bytes(contents)
+    for load in (pi05_mini.load, pi05_mini.load_model):
+        with pytest.raises(CheckpointError, match="is damaged: its checksum"):
+            load(tmp_path)
+    with editing(tmp_path / "pi05.json") as saved:
+        del saved["crc32c"]
+    assert pi05_mini.load(tmp_path).cameras == ["top", "wrist"]
+
+
+def test_the_shipped_weights_have_their_checksum():
+    assert json.loads((KITCHEN / "pi05.json").read_bytes())["crc32c"] == {
+        "model.safetensors": checksum(KITCHEN / "model.safetensors")
+    }
+
+
+def test_saving_can_spare_the_callers_own_entries(tmp_path):
+    (tmp_path / "log").touch()
+    native.save(tiny_policy(), tmp_path, ours=("log",))
+    assert (tmp_path / "log").exists() and pi05_mini.load(tmp_path).state_dim == 3
+
+
+def test_a_checkpoint_called_kitchen_outranks_the_shipped_one(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "kitchen").mkdir()  # such as a dataset, or a run that has not finished
+    assert pi05_mini.load("kitchen").cameras == ["top"]
+    tiny_policy().save("kitchen")
+    assert pi05_mini.load("kitchen").cameras == ["top", "wrist"]
+    assert pi05_mini.load(KITCHEN).cameras == ["top"]

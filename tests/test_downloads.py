@@ -7,17 +7,21 @@ import re
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from functools import partial
 from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler
 from urllib.parse import unquote, urlsplit
 
 import huggingface_hub
+import peft
 import pytest
 
 from pi05_mini import CheckpointError
 from pi05_mini.checkpoints import vocabulary
-from tests.folders import RECORDED, serving
-from tests.tiny import sentencepiece_model, tiny_policy
+from tests.folders import RECORDED, editing, serving
+from tests.orbax_folders import jax_arrays, write_orbax
+from tests.peers import copy_of, random_peer
+from tests.tiny import TINY, sentencepiece_model, tiny_policy
 
 COMMITS = {"main": "a" * 40, "old": "b" * 40}
 
@@ -101,6 +105,33 @@ assert main(["check", "lab/leg"]) == 1
         env = hub_at(address, tmp_path)
         subprocess.run([sys.executable, "-c", check + load], env=env, check=True)
         assert [commit for commit, name in log if name == "model.safetensors"] == [COMMITS["old"]]
+    subprocess.run([sys.executable, "-c", load], env=env | {"HF_HUB_OFFLINE": "1"}, check=True)
+
+
+def test_a_subfolder_brings_its_own_files_only_and_an_adapter_its_base(tmp_path):
+    root = tmp_path / COMMITS["main"]
+    for step in (1, 2):
+        tiny_policy(play=step).save(root / f"checkpoints/{step}/pretrained_model")
+    peer = random_peer(TINY)
+    peer.save_pretrained(tmp_path / COMMITS["old"] / "base")
+    model = copy_of(peer, replace(TINY, horizon=50))
+    write_orbax(root / "jax", jax_arrays(model.config, model.state_dict().get))
+    adapted = peft.get_peft_model(peer, peft.LoraConfig(target_modules=["q_proj"]))  # it starts at no change
+    adapted.save_pretrained(root / "adapter", save_embedding_layers=False)
+    peer.config.save_pretrained(root / "adapter")
+    with editing(root / "adapter/adapter_config.json") as config:
+        config |= {"base_model_name_or_path": "lab/arm/base", "revision": "old"}
+    load = """
+import torch, pi05_mini
+assert pi05_mini.load("lab/arm/checkpoints/2").play == 2
+jax, merged = (pi05_mini.load_model(f"lab/arm/{name}").state_dict() for name in ("jax", "adapter"))
+torch.testing.assert_close(jax, merged)
+"""
+    log = []
+    with serving(partial(Hub, tmp_path, log)) as address:
+        env = hub_at(address, tmp_path)
+        subprocess.run([sys.executable, "-c", load], env=env, check=True)
+    assert log and not any(name.startswith("checkpoints/1") for _, name in log)
     subprocess.run([sys.executable, "-c", load], env=env | {"HF_HUB_OFFLINE": "1"}, check=True)
 
 

@@ -1,4 +1,4 @@
-"""An export reads back as the policy it came from. `scripts/reference export` has LeRobot itself load one."""
+"""An export reads back as the policy it came from. `scripts/reference with-lerobot` loads one there."""
 
 import json
 from dataclasses import replace
@@ -7,23 +7,23 @@ import pytest
 import torch
 
 from pi05_mini import CheckpointError
-from pi05_mini.checkpoints import Survey, locate
+from pi05_mini.checkpoints import inspect, locate
 from pi05_mini.checkpoints.export import describe, export
 from pi05_mini.checkpoints.headers import skeleton
 from pi05_mini.inputs.normalize import Normalizer
 from pi05_mini.inputs.tokenizer import SentencePieceTokenizer
 from pi05_mini.policy import Policy
-from tests.folders import RECORDED
+from tests.folders import RECORDED, with_hollow_release
 from tests.reference.cases import JOINTS
 from tests.tiny import sentencepiece_model, tiny_policy
 
 
 @pytest.mark.parametrize("robot", ["quantiles", "mean_std", "min_max", "relative"])
 def test_lerobots_own_checkpoints_survive_and_no_field_is_invented(tmp_path, robot):
-    theirs = Survey(locate(RECORDED / "0.7.1" / robot))
+    theirs = inspect(locate(RECORDED / "0.7.1" / robot))
     notes = {"finetune": {"names": {"action": JOINTS}}}
     describe(Policy(skeleton(theirs.config), theirs.tokenizer, theirs.conventions, notes), tmp_path)
-    ours = Survey(locate(tmp_path))
+    ours = inspect(locate(with_hollow_release(tmp_path)))
     assert not ours.problems and ours.config == theirs.config
     scales = {name: getattr(theirs.conventions, name) for name in ("state", "actions")}
     assert replace(ours.conventions, **scales) == theirs.conventions
@@ -31,7 +31,7 @@ def test_lerobots_own_checkpoints_survive_and_no_field_is_invented(tmp_path, rob
         ends = torch.tensor([[-1.0], [1.0]])
         torch.testing.assert_close(getattr(ours.conventions, name).restore(ends), scale.restore(ends))
     fields = [
-        json.loads((survey.source.folder / "config.json").read_bytes()).keys() for survey in (ours, theirs)
+        json.loads((found.source.folder / "config.json").read_bytes()).keys() for found in (ours, theirs)
     ]
     assert fields[0] <= fields[1]
 

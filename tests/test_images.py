@@ -96,7 +96,7 @@ def test_only_openpis_resizer_antialiases():
         (np.full((8, 8, 3), np.nan), "nan"),
         (np.zeros((3, 8, 3), np.uint8), "layout"),
         (np.zeros((8, 8, 5), np.uint8), "layout"),
-        (RGB[None], "layout"),
+        (RGB[None], "batch"),
         (np.zeros((8, 8, 4), np.uint8), "transparent"),
         (np.zeros((0, 8, 3), np.uint8), "pixels"),
         (np.broadcast_to(np.uint8(0), (10**5, 10**5)), "pixels"),
@@ -120,3 +120,12 @@ def test_a_cut_or_huge_file_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(images, "MAX_PIXELS", 100)
     with pytest.raises(InputError, match="32 × 24"):  # from the header alone
         letterbox(path, 16)
+
+
+def test_an_image_may_outlive_its_file_only_if_it_was_read(tmp_path):
+    Image.fromarray(RGB).save(tmp_path / "photo.png")
+    with Image.open(tmp_path / "photo.png") as unread, Image.open(tmp_path / "photo.png") as read:
+        read.load()
+    assert letterbox(read, 16).equal(letterbox(RGB, 16))
+    with pytest.raises(InputError, match="closed before its pixels were read"):
+        letterbox(unread, 16)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 
-from pi05_mini.checkpoints import Survey, locate
+from pi05_mini.checkpoints import PRESETS, inspect, locate
 from pi05_mini.checkpoints.headers import skeleton
 from pi05_mini.inputs.tokenizer import Tokenizer, pad
 from pi05_mini.policy import Policy
@@ -20,19 +20,19 @@ ROBOTS = [f"0.7.1/{name}" for name in cases.ROBOTS] + [f"0.4.4/{name}" for name 
 
 def pipeline(folder, preset=None):
     """A policy with every convention and no weights."""
-    survey = Survey(locate(folder), preset)
-    survey.raise_problems()
-    tokenizer = survey.tokenizer or Tokenizer(character_tokenizer())
-    return Policy(skeleton(survey.config), tokenizer, survey.conventions)
+    found = inspect(locate(folder), preset)
+    found.raise_problems()
+    tokenizer = found.tokenizer or Tokenizer(character_tokenizer())
+    return Policy(skeleton(found.config), tokenizer, found.conventions)
 
 
 def problems(folder, **options):
-    return "\n".join(Survey(locate(folder), **options).problems)
+    return "\n".join(inspect(locate(folder), **options).problems)
 
 
 @pytest.mark.parametrize("robot", ROBOTS)
-def test_tokens_pixels_and_actions_agree_with_lerobot(robot):
-    policy = pipeline(RECORDED / robot, "lerobot-0.4" if robot.startswith("0.4") else None)
+def test_tokens_pixels_and_actions_agree_with_lerobot(tmp_path, robot):
+    policy = pipeline(lerobot_folder(tmp_path, robot), "lerobot-0.4" if robot.startswith("0.4") else None)
     expected, chunk = np.load(RECORDED / robot / "expected.npz"), torch.from_numpy(cases.chunk()[None, :3])
     first = policy.observe(dict(reversed(cases.pictures().items())), cases.states()[0])
     pixels = np.load((RECORDED / robot).parent / "pixels.npy")
@@ -55,7 +55,7 @@ def test_the_version_is_read_from_markers_or_asked_for(tmp_path):
     assert pipeline(folder, "lerobot-0.4").conventions.letterbox_fill == -3  # a preset outranks markers
     (folder / "train_config.json").unlink()
     with editing(folder / "config.json") as config:
-        del config["train_expert_only"]
+        del config["train_expert_only"], config["freeze_vision_encoder"]
     assert pipeline(folder).conventions.state_padding == 32
 
 
@@ -65,7 +65,6 @@ def test_the_version_is_read_from_markers_or_asked_for(tmp_path):
         ("use_visual_memory", True),
         ("use_proprioceptive_memory", True),
         ("use_something_new", True),
-        ("rtc_config", {"enabled": True}),
         ("max_period", 8.0),
         ("n_obs_steps", 2),
         ("paligemma_variant", "gemma_2b_lora"),
@@ -120,7 +119,7 @@ def test_a_released_name_brings_its_preset(tmp_path):
     }
     (folder / "stats.json").write_text(json.dumps(statistics))
     source = replace(locate(folder), repo="lerobot/pi05_libero_finetuned")
-    rules = Survey(source, stats=folder / "stats.json").conventions
+    rules = inspect(source, stats=folder / "stats.json").conventions
     assert (rules.play, rules.state_padding, rules.letterbox_fill, rules.state.mode) == (
         10,
         32,
@@ -137,5 +136,25 @@ def test_weights_converted_from_openpi_need_statistics_and_a_preset(tmp_path):
             statistics = folder / processor["steps"][index].pop("state_file")
     assert "no statistics" in problems(folder) and "preset" in problems(folder)
     source = replace(locate(folder), repo="lerobot/pi05_base")
-    rules = Survey(source, stats=statistics).conventions
-    assert (rules.resize, rules.state_padding) == ("pil", 0)
+    rules = inspect(source, replace(PRESETS["pi05_base"], relative=()), statistics).conventions
+    assert (rules.resize, rules.state_padding, rules.planner) == ("pil", 0, "experimental")
+
+
+def test_real_time_chunking_changes_nothing_about_one_chunk(tmp_path):
+    folder = lerobot_folder(tmp_path)
+    plain = pipeline(folder)
+    with editing(folder / "config.json") as config:
+        config["rtc_config"] = {"enabled": True, "execution_horizon": 10, "prefix_attention_schedule": "EXP"}
+        config["rtc_training_max_delay"] = 4
+    assert pipeline(folder).conventions == plain.conventions
+
+
+def test_nested_joint_names_give_the_mask_that_lerobot_trained_with(tmp_path):
+    folder = lerobot_folder(tmp_path, "0.7.1/relative")
+    with editing(folder / "policy_preprocessor.json") as processor:
+        processor["steps"][2]["config"]["action_names"] = [cases.JOINTS]
+    assert pipeline(folder).conventions.relative == (1, 2, 3, 4, 5)
+
+
+def test_a_fine_tune_on_actions_alone_cannot_plan(tmp_path):
+    assert not pipeline(lerobot_folder(tmp_path)).can_plan

@@ -14,10 +14,13 @@ from subprocess import PIPE
 import pytest
 import torch
 
-from pi05_mini import checkpoints, cli
+from pi05_mini import InputError, checkpoints, cli
+from pi05_mini.checkpoints.source import Source
 from pi05_mini.kitchen import teacher
 from pi05_mini.kitchen.robot import KitchenRobot
-from pi05_mini.runtime.serving import access
+from pi05_mini.runtime.serving import Server, access
+from tests.folders import lerobot_folder
+from tests.tiny import tiny_policy
 
 OPENPI_CLIENT = ["openpi-client==0.1.2", "typing_extensions"]  # it imports the second without asking for it
 KEY = "a-key-for-this-test"
@@ -89,11 +92,37 @@ def test_the_address_is_checked_before_anything_is_loaded(capsys, monkeypatch, t
     assert "one or more printable" in capsys.readouterr().err
 
 
-def test_aloha_completes_the_preset(monkeypatch):
+@pytest.fixture
+def no_loading(monkeypatch):
+    monkeypatch.setattr(checkpoints, "load", lambda *_, **__: pytest.fail("it loaded the weights"))
+
+
+def test_aloha_completes_the_preset(monkeypatch, tmp_path):
     def load(*_, preset, **__):
-        assert (preset.horizon, preset.state_dim, preset.action_dim) == (50, 14, 14)
+        assert (preset.horizon, preset.state_dim, preset.action_dim, preset.state_padding) == (50, 14, 14, 0)
         assert preset.relative == (0, 1, 2, 3, 4, 5, 7, 8, 9, 10, 11, 12)
         raise KeyboardInterrupt
 
+    monkeypatch.setattr(checkpoints, "locate", lambda name, *_: Source(tmp_path, name))
     monkeypatch.setattr(checkpoints, "load", load)
     assert cli.main(["serve", "lerobot/pi05_base", "--port", "0", "--aloha", "pi-relative"]) == 130
+
+
+def test_a_stale_planner_is_refused_at_the_start(no_loading, tmp_path, capsys):
+    assert cli.main(["serve", str(lerobot_folder(tmp_path)), "--port", "0", "--hierarchical"]) == 1
+    assert "fine-tuned without subtasks" in capsys.readouterr().err
+    ours = tiny_policy()
+    ours.notes = {"finetune": {"subtasks": False}}
+    with pytest.raises(InputError, match="fine-tuned without subtasks"):
+        Server(ours, hierarchical=True)
+
+
+def test_one_picture_cannot_go_to_two_cameras(no_loading, capsys):
+    assert cli.main(["serve", "kitchen", "--port", "0", "--camera", "a=top", "--camera", "a=wrist"]) == 1
+    assert "picture a twice" in capsys.readouterr().err
+
+
+def test_a_key_file_in_another_encoding_is_named(no_loading, tmp_path, capsys):
+    (tmp_path / "key").write_text("made-up\r\n", "utf-16")
+    assert cli.main(["serve", "kitchen", "--port", "0", "--key-file", str(tmp_path / "key")]) == 1
+    assert "not UTF-8" in capsys.readouterr().err

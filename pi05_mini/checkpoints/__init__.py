@@ -1,8 +1,10 @@
-"""Read and write checkpoints: ours, LeRobot's, openpi's PyTorch ones and transformers'."""
+"""Read checkpoints as we, LeRobot, openpi and transformers save them, and write ours and LeRobot's."""
+
+from dataclasses import replace
 
 import torch
 
-from pi05_mini.checkpoints.headers import match, read_headers, weight_files
+from pi05_mini.checkpoints.inspection import Inspection, find_weights, inspect
 from pi05_mini.checkpoints.presets import PRESETS, Preset
 from pi05_mini.checkpoints.sizes import identify, read_sizes
 from pi05_mini.checkpoints.source import KITCHEN, locate
@@ -14,7 +16,7 @@ from pi05_mini.model import Pi05
 from pi05_mini.policy import Policy
 from pi05_mini.runtime.fast import accelerate, warm_up
 
-__all__ = ["KITCHEN", "PRESETS", "Preset", "Survey", "load", "load_model", "locate"]
+__all__ = ["KITCHEN", "PRESETS", "Inspection", "Preset", "Survey", "inspect", "load", "load_model", "locate"]
 
 
 def load(
@@ -26,32 +28,33 @@ def load(
     stats: Location | None = None,
     preset: str | Preset | None = None,
     revision: str | None = None,
+    base: Location | None = None,
     fast: bool | None = None,
 ) -> Policy:
-    """A policy from "kitchen", a folder or a hub name, or an error that lists what is wrong or missing.
+    """A policy from "kitchen", a folder, a hub name or a gs:// address, or an error that lists what is wrong.
 
     `dtype` is the precision of the arithmetic. By default a large model runs in 16 bits on a GPU if there
-    is one, and everything else in float32 on the CPU. `tokenizer` and `stats` are paths that replace the
-    checkpoint's own, and `preset` supplies the conventions that its files leave out. `fast` turns the fast
-    path on or off; by default it is on for a large model on a CPU.
+    is one, and everything else in float32 on the CPU. `tokenizer` and `stats` replace the checkpoint's own,
+    `preset` supplies the conventions that its files leave out, and `base` replaces the base model that an
+    adapter names. `fast` turns the fast path on or off; by default it is on for a large model on a CPU.
     """
-    survey = Survey(locate(source, revision), preset, stats, tokenizer)
-    if not survey.source.repo:
-        survey.count_tensors()
-    survey.raise_problems()  # before gigabytes are downloaded
-    assert survey.config and survey.conventions
-    where = placement(device, dtype, is_large(survey.config))
-    vocabulary = survey.tokenizer or paligemma_tokenizer()
-    if survey.source.repo:
-        survey.source.download(weight_files(survey.source))
-        survey.count_tensors()
-        survey.raise_problems()
-    assert survey.tensors
-    model = fill(survey.config, survey.source, survey.tensors, *where)
-    rules = survey.conventions
+    files = locate(source, revision, base)
+    found = inspect(files, preset, stats, tokenizer)
+    found.raise_problems()  # all that can fail does so before gigabytes are downloaded
+    assert found.weights and found.config
+    placement(device, dtype, large=False)
+    vocabulary = found.tokenizer or paligemma_tokenizer()
+    if not found.weights.downloaded:
+        found = inspect(files, preset, stats, tokenizer, download=True)
+        found.raise_problems()
+    assert found.weights and found.config and found.conventions
+    model = fill(
+        replace(found.weights, config=found.config), *placement(device, dtype, is_large(found.config))
+    )
+    rules = found.conventions
     if _wants_speed(model, fast):
         warm_up(accelerate(model), len(rules.cameras), rules.max_tokens, rules.flow_steps)
-    return Policy(model, vocabulary, rules, survey.notes)
+    return Policy(model, vocabulary, rules, found.notes)
 
 
 def load_model(
@@ -60,15 +63,15 @@ def load_model(
     dtype: Precision = torch.float32,
     *,
     revision: str | None = None,
+    base: Location | None = None,
     fast: bool | None = None,
 ) -> Pi05:
-    """The bare network. At the released size, a model.safetensors is all that it needs."""
-    found = locate(source, revision)
-    layout = identify(found)
-    config = read_sizes(found, layout)
-    where = placement(device, dtype, is_large(config))
-    found.download(weight_files(found))
-    model = fill(config, found, match(read_headers(found), config, layout == "pi05_mini"), *where)
+    """The bare network. At the released size, a model.safetensors or a params folder is all that it needs."""
+    files = locate(source, revision, base)
+    layout = identify(files)
+    placement(device, dtype, large=False)  # a wrong one is refused before the download
+    weights = find_weights(files, layout, read_sizes(files, layout), download=True)
+    model = fill(weights, *placement(device, dtype, is_large(weights.config)))
     return accelerate(model) if _wants_speed(model, fast) else model
 
 

@@ -12,13 +12,14 @@ import torch
 from torch import Tensor
 
 from pi05_mini.checkpoints import names
-from pi05_mini.checkpoints.lerobot import (
+from pi05_mini.checkpoints.lerobot import absolute
+from pi05_mini.checkpoints.lerobot_files import (
     MODES,
+    PALIGEMMA,
     POSTPROCESSOR,
     PREPROCESSOR,
     PROMPT_STEP,
-    RELATIVE_STEPS,
-    absolute,
+    RELATIVE_STEP,
 )
 from pi05_mini.checkpoints.native import saving, write_tensors
 from pi05_mini.checkpoints.statistics import NEEDS, normalizer
@@ -32,19 +33,21 @@ from pi05_mini.model import Config
 from pi05_mini.policy import Policy
 
 EPS = 1e-8
-PALIGEMMA = "google/paligemma-3b-pt-224"
 
 
 def export(policy: Policy, folder: Location) -> None:
     config = policy.model.config
-    if replace(config, horizon=Config.horizon) != Config():
+    if replace(config, horizon=Config.horizon, separate_head=False) != Config():
         raise CheckpointError("LeRobot builds π0.5 at the released size only, and this model has another.")
     with saving(folder) as draft:
         describe(policy, draft)
-        weights = {
-            f"model.{names.released(name)}": names.released_tensor(name, tensor, config)
-            for name, tensor in policy.model.state_dict().items()
-        }
+        weights = {}
+        for name, tensor in policy.model.state_dict().items():
+            if name == "backbone.head.weight":
+                # A file is sorted by type and then by name, and LeRobot lets a later head replace the table.
+                tensor = tensor.to(policy.model.backbone.table.dtype)
+            theirs = names.released(name, config.separate_head)
+            weights[f"model.{theirs}"] = names.released_tensor(name, tensor, config)
         # Nothing reads this one, but LeRobot's loader wants it.
         weights[f"model.{names.DEAD_HEAD}"] = torch.zeros(
             config.vocab_size, config.expert_width, dtype=torch.bfloat16
@@ -57,6 +60,7 @@ def describe(policy: Policy, folder: Path) -> None:
     rules, config = policy.conventions, policy.model.config
     faults = {
         "it always writes the state into the prompt": not rules.state_in_prompt,
+        "its π0.5 does not use FineART's prompts": rules.wording != "openpi",
         "it no longer pads the state": rules.state_padding > policy.state_dim,
         "it resizes pictures with torch, not PIL": rules.resize != "torch",
         "its letterbox is black": rules.letterbox_fill != -1,
@@ -82,7 +86,8 @@ def describe(policy: Policy, folder: Path) -> None:
         "ACTION": spelling[rules.actions.mode],
     }
     joints, exempt = _joints(policy)
-    relative, tokenizer = bool(rules.relative), _tokenizer(policy.tokenizer, folder)
+    relative = bool(rules.relative)
+    tokenizer = _tokenizer(policy.tokenizer, folder)
     write_json(
         folder / "config.json",
         {
@@ -108,7 +113,7 @@ def describe(policy: Policy, folder: Path) -> None:
         _statistics("observation.state", rules.state) | _statistics("action", rules.actions),
     )
     renames = {key(other): key(name) for other, name in rules.aliases.items() if key(other) != key(name)}
-    reading = {
+    tokenizing = {
         "max_length": rules.max_tokens,
         "padding_side": "right",
         "padding": "max_length",
@@ -117,10 +122,10 @@ def describe(policy: Policy, folder: Path) -> None:
     before = [
         _step("rename_observations_processor", rename_map=renames),
         _step("to_batch_processor"),
-        _step(RELATIVE_STEPS[0], enabled=relative, exclude_joints=exempt, action_names=joints),
+        _step(RELATIVE_STEP, enabled=relative, exclude_joints=exempt, action_names=joints),
         _step("normalizer_processor", eps=EPS, features=inputs | outputs, norm_map=modes) | statistics,
         _step(PROMPT_STEP),
-        _step("tokenizer_processor", **reading)
+        _step("tokenizer_processor", **tokenizing)
         | ({} if tokenizer == PALIGEMMA else {"artifacts": {"tokenizer_name": tokenizer}}),
     ]
     after = [
@@ -161,7 +166,7 @@ def _joints(policy: Policy) -> tuple[Sequence[str] | None, list[str]]:
             return None, []
         joints = [f"action_{i:02}" for i in dims]
     exempt = [joints[i] for i in dims if i not in relative] if relative else []
-    if relative and absolute(True, exempt, joints) != set(dims) - set(relative):
+    if relative and absolute(exempt, joints) != set(dims) - set(relative):
         raise CheckpointError(
             f"LeRobot keeps absolute each action whose name contains one of {', '.join(exempt)}, "
             "and that would include one that is relative here."

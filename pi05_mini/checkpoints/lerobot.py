@@ -1,149 +1,129 @@
 """Read what a LeRobot checkpoint says of its robot, from config.json and its two processors."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
 from typing import Any
 
+from pi05_mini.checkpoints import fineart
+from pi05_mini.checkpoints import lerobot_files as files
 from pi05_mini.checkpoints.description import Description, Feature
+from pi05_mini.checkpoints.lerobot_files import POSTPROCESSOR, PREPROCESSOR, PolicySettings, Processor
 from pi05_mini.checkpoints.presets import Trainer
-from pi05_mini.checkpoints.source import Source, require
+from pi05_mini.checkpoints.settings import require, typed
+from pi05_mini.checkpoints.source import Source
 from pi05_mini.errors import CheckpointError
-from pi05_mini.files import reading
-from pi05_mini.inputs.normalize import Mode
 
-PREPROCESSOR, POSTPROCESSOR = "policy_preprocessor.json", "policy_postprocessor.json"
-MODES: dict[str, Mode] = {
-    "QUANTILES": "quantile",
-    "QUANTILE10": "quantile10",
-    "MEAN_STD": "mean_std",
-    "MIN_MAX": "min_max",
-    "IDENTITY": "identity",
-}
-PROMPT_STEP = "pi05_prepare_state_tokenizer_processor_step"
-RELATIVE_STEPS = ("relative_actions_processor", "delta_actions_processor")  # one step, under two names
-STEPS_BEFORE = (
-    *("rename_observations_processor", "to_batch_processor", "normalizer_processor", PROMPT_STEP),
-    *("tokenizer_processor", "device_processor", *RELATIVE_STEPS),
+# A switch that we do not know may not be on. These choose kernels or precision, or are read below.
+KNOWN_SWITCHES = (
+    *("use_amp", "use_peft", "use_relative_actions", "use_liger_kernels", "use_flashrt_adarms"),
+    *("use_compiled_text_ce", "use_compiled_vision", "use_flex_attention", "use_manual_attention"),
 )
-STEPS_AFTER = ("unnormalizer_processor", "absolute_actions_processor", "device_processor")
-# New fields arrive with every version. A switch that we do not know may not be on.
-KNOWN_SWITCHES = ("use_amp", "use_peft", "use_relative_actions")
+# No file records LeRobot's version, but each of these fields of config.json arrived with a known one.
+SINCE_0_4_3 = {"train_expert_only", "freeze_vision_encoder"}
+SINCE_0_5_1 = {"use_relative_actions", "relative_exclude_joints", "action_feature_names"}
 
 
 def read_lerobot(source: Source) -> Description:
-    config = source.json(source.config)
-    before, after = _steps(source, PREPROCESSOR, STEPS_BEFORE), _steps(source, POSTPROCESSOR, STEPS_AFTER)
-    with reading(source.config):
-        description = _from_config(config)
-    with reading(PREPROCESSOR):
-        _from_preprocessor(description, {name: step.get("config", {}) for name, step in before.items()})
-        _statistics(description.state, "STATE", source, before.get("normalizer_processor"))
-    with reading(POSTPROCESSOR):
-        step = after.get("unnormalizer_processor") or before.get("normalizer_processor")
-        _statistics(description.actions, "ACTION", source, step)
-    if "normalizer_processor" in before and not before["normalizer_processor"]["config"].get("features"):
-        description.doubt = "Its normaliser is empty, as in the weights that were converted from openpi."
+    contents = source.json(source.config)
+    for name, value in contents.items():
+        if name.startswith("use_") and name not in KNOWN_SWITCHES and value not in (False, None):
+            raise CheckpointError(f"The setting {name} is {value!r}; only False is implemented.")
+    config = typed(contents, PolicySettings, source.config)
+    before = files.read_processor(source, PREPROCESSOR)
+    after = files.read_processor(source, POSTPROCESSOR)
+
+    # The processors are what ran in training, so they outrank config.json.
+    inputs, outputs = config.input_features or {}, config.output_features or {}
+    # LeRobot's empty cameras are always masked, which is the same as not being there.
+    cameras = [
+        name for name, entry in inputs.items() if entry.type == "VISUAL" and ".empty_camera_" not in name
+    ]
+    renames = before.steps.get(files.Rename, files.Rename()).rename_map
+    require(before.steps.get(files.Prompt, files.Prompt()), include_state_in_prompt=True)
+    tokenizing = before.steps.get(files.Tokenize) or before.steps.get(files.FineartTokenize)
+    description = Description(
+        state=_feature("state", inputs.get("observation.state"), config, source, before),
+        actions=_feature(
+            "actions", outputs.get("action"), config, source, after if after.statistics else before
+        ),
+        cameras=tuple(cameras),
+        aliases={old: new for old, new in renames.items() if new in cameras},
+        max_state_dim=config.max_state_dim,
+        max_tokens=tokenizing.max_length if tokenizing else config.tokenizer_max_length,
+        tokenizer=(tokenizing and tokenizing.tokenizer_name) or config.text_tokenizer_name,
+        flow_steps=config.num_inference_steps,
+        play=min(config.n_action_steps, config.chunk_size),
+    )
+    _read_relative(description, config, before, after)
+    if config.type == fineart.TYPE:
+        fineart.describe_prompts(description, config, before)
+        description.trainer = "lerobot-0.5"
+    elif _was_converted(contents, before):
+        description.doubt = "It has no normaliser, like the weights that were converted from openpi."
     else:
-        description.trainer = _trainer(config, source.json("train_config.json"))
+        description.trainer = _trainer(contents, source.json("train_config.json"))
         description.doubt = (
             "LeRobot 0.4.4 and 0.5.0 write the same config.json, but pad their inputs differently."
         )
     return description
 
 
-def _trainer(config: dict[str, Any], training: dict[str, Any]) -> Trainer | None:
-    """No file records LeRobot's version, but each of these fields arrived with a known one."""
-    if "use_relative_actions" in config or "cudnn_deterministic" in training:  # 0.5.1, and 0.5.0
+def _was_converted(contents: dict[str, Any], before: Processor) -> bool:
+    if files.Normalize in before.steps:
+        return not before.steps[files.Normalize].features
+    return "normalization_mapping" not in contents  # LeRobot's trainer always writes it
+
+
+def _trainer(contents: dict[str, Any], training: dict[str, Any]) -> Trainer | None:
+    if SINCE_0_5_1 & contents.keys() or "cudnn_deterministic" in training:  # that one came with 0.5.0
         return "lerobot-0.5"
-    if "train_expert_only" not in config or training:  # 0.4.3; or a train_config.json from before 0.5.0
+    if training or not SINCE_0_4_3 & contents.keys():
         return "lerobot-0.4"
     return None
 
 
-def _steps(source: Source, file: str, known: Collection[str]) -> dict[str, dict[str, Any]]:
-    with reading(file):
-        steps = {
-            step.get("registry_name") or step["class"]: step for step in source.json(file).get("steps", [])
-        }
-    for name in steps:
-        if name not in known:
-            raise CheckpointError(f"{file} has the step {name}, which is not implemented.")
-    return steps
+def _feature(
+    name: str, entry: files.FeatureEntry | None, config: PolicySettings, source: Source, processor: Processor
+) -> Feature:
+    feature = Feature(name)
+    modes = config.normalization_mapping
+    step = processor.steps.get(files.Normalize)
+    if step and step.features:
+        modes = modes if step.norm_map is None else step.norm_map
+        feature.eps = step.eps
+    if modes.get("VISUAL", "IDENTITY") != "IDENTITY":
+        raise CheckpointError(f"The setting VISUAL is {modes['VISUAL']!r}; only 'IDENTITY' is implemented.")
+    feature.mode = files.MODES[modes.get("STATE" if name == "state" else "ACTION", "IDENTITY")]
+    if processor.statistics:
+        feature.files = [source.file(processor.statistics)]
+    # A fine-tune can inherit the base model's placeholder of 32. Then the statistics tell the length.
+    placeholder = config.max_state_dim if name == "state" else config.max_action_dim
+    if entry and (entry.shape[0] != placeholder or feature.mode == "identity"):
+        feature.dims = entry.shape[0]
+    return feature
 
 
-def _from_config(config: dict[str, Any]) -> Description:
-    require(
-        config, **{name: False for name in config if name.startswith("use_") and name not in KNOWN_SWITCHES}
+def _read_relative(
+    description: Description, config: PolicySettings, before: Processor, after: Processor
+) -> None:
+    """Where the files contradict each other, nothing is recorded, and the caller is asked."""
+    stated = files.Relative(
+        config.use_relative_actions, config.relative_exclude_joints, config.action_feature_names
     )
-    if (config.get("rtc_config") or {}).get("enabled"):
-        raise CheckpointError("The setting rtc_config turns on real-time chunking, which is not implemented.")
-    inputs, modes = config["input_features"] or {}, config["normalization_mapping"]
-    require(modes, VISUAL="IDENTITY")
-    description = Description(
-        # LeRobot's empty cameras are always masked, which is the same as not being there.
-        cameras=tuple(k for k, v in inputs.items() if v["type"] == "VISUAL" and ".empty_camera_" not in k),
-        absolute=absolute(
-            config.get("use_relative_actions"),
-            config.get("relative_exclude_joints"),
-            config.get("action_feature_names"),
-        ),
-        max_state_dim=config.get("max_state_dim", 32),
-        max_tokens=config.get("tokenizer_max_length", Description.max_tokens),
-        flow_steps=config.get("num_inference_steps", Description.flow_steps),
-        play=config.get("n_action_steps"),
-        tokenizer=config.get("text_tokenizer_name"),
-    )
-    for feature, kind, entry, padded in (
-        (description.state, "STATE", inputs.get("observation.state"), description.max_state_dim),
-        (
-            description.actions,
-            "ACTION",
-            (config["output_features"] or {}).get("action"),
-            config.get("max_action_dim"),
-        ),
-    ):
-        feature.mode = _mode(modes, kind)
-        # A fine-tune can inherit the base model's placeholder of 32. Then the statistics tell the length.
-        if entry and (entry["shape"][0] != padded or feature.mode == "identity"):
-            feature.dims = entry["shape"][0]
-    return description
-
-
-def _from_preprocessor(description: Description, steps: dict[str, dict[str, Any]]) -> None:
-    """The processors are what ran in training, so they outrank config.json."""
-    renames = steps.get("rename_observations_processor", {}).get("rename_map", {})
-    description.aliases = {old: new for old, new in renames.items() if new in description.cameras}
-    for name in RELATIVE_STEPS:
-        if step := steps.get(name):
-            description.absolute = absolute(
-                step["enabled"], step.get("exclude_joints"), step.get("action_names")
-            )
-    require(steps.get(PROMPT_STEP, {}), include_state_in_prompt=True)
-    tokenizer = steps.get("tokenizer_processor", {})
-    description.max_tokens = tokenizer.get("max_length", description.max_tokens)
-    description.tokenizer = tokenizer.get("tokenizer_name", description.tokenizer)
-
-
-def _statistics(feature: Feature, kind: str, source: Source, step: dict[str, Any] | None) -> None:
-    if step is None:
+    step = before.steps.get(files.Relative, stated)
+    subtracted = before.steps.get(files.Relative, files.Relative()).enabled
+    added_back = after.steps.get(files.Absolute, files.Absolute()).enabled
+    if (before.steps and subtracted != step.enabled) or (after.steps and added_back != step.enabled):
         return
-    settings = step["config"]
-    if settings.get("features"):
-        require(settings["norm_map"], VISUAL="IDENTITY")
-        require(settings, normalize_observation_keys=None)
-        feature.mode, feature.eps = _mode(settings["norm_map"], kind), settings.get("eps", feature.eps)
-    if "state_file" in step:
-        feature.files = [source.file(step["state_file"])]
+    if step.enabled:
+        description.exempt = absolute(step.exclude_joints, step.action_names)
+    else:
+        description.relative = ()
 
 
-def _mode(modes: dict[str, str], kind: str) -> Mode:
-    if (name := modes.get(kind, "IDENTITY")) not in MODES:
-        raise CheckpointError(f"The normalisation {name} of {kind} is not implemented.")
-    return MODES[name]
+def absolute(exempt: Sequence[str] | None, joints: Sequence[Any] | None) -> set[int]:
+    """LeRobot exempts each joint whose name contains one of the given words.
 
-
-def absolute(relative: bool | None, exempt: list[str] | None, joints: list[str] | None) -> set[int] | None:
-    """LeRobot exempts each joint whose name contains one of the given words."""
-    if not relative:
-        return None
+    It reads a nested list of names as one name. That is a mistake, but the model was trained with it.
+    """
     words = [word.lower() for word in exempt or [] if word]
-    return {i for i, joint in enumerate(joints or []) if any(word in joint.lower() for word in words)}
+    return {i for i, joint in enumerate(joints or []) if any(word in str(joint).lower() for word in words)}

@@ -65,8 +65,12 @@ _RESPELLINGS = [  # applied in order
 ]
 
 
-def released(name: str) -> str:
+def released(name: str, separate_head: bool = False) -> str:
     """The name that openpi's PyTorch port and LeRobot give to one of our tensors."""
+    if name == "backbone.head.weight":
+        return OUTPUT_HEAD
+    if name == "backbone.table" and separate_head:
+        return EMBEDDING
     if name in _TABLES:
         return _TABLES[name]
     module, kind = name.rsplit(".", 1)

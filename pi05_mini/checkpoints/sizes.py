@@ -1,106 +1,115 @@
 """Tell the formats apart, and read the model's sizes from each."""
 
 from dataclasses import asdict
-from typing import Any, Literal
+from itertools import islice
+from typing import Literal
 
-from pi05_mini.checkpoints import native
-from pi05_mini.checkpoints.source import JAX_MARKS, Source, jax_error, require
+from msgspec import Struct
+
+from pi05_mini.checkpoints import fineart, native
+from pi05_mini.checkpoints.lerobot_files import PolicySettings
+from pi05_mini.checkpoints.settings import require, typed
+from pi05_mini.checkpoints.source import ADAPTER_CONFIG, ORBAX_METADATA, Source, holds_checkpoint
+from pi05_mini.checkpoints.transformers_files import Pi05Settings
 from pi05_mini.errors import CheckpointError
-from pi05_mini.files import reading
 from pi05_mini.model import Config
 from pi05_mini.model.expert import MAX_PERIOD, MIN_PERIOD
 
-Format = Literal["pi05_mini", "lerobot", "transformers", "openpi"]
-GELU = "gelu_pytorch_tanh"
+Format = Literal["pi05_mini", "lerobot", "transformers", "openpi", "orbax"]
+
+
+class OpenpiSettings(Struct):
+    """The config.json of openpi's converter, with the defaults of its Pi0Config."""
+
+    paligemma_variant: str = "gemma_2b"
+    action_expert_variant: str = "gemma_300m"
+    action_dim: int = 32
+    action_horizon: int = 50
+    pi05: bool = True
 
 
 def identify(source: Source) -> Format:
-    """Bare weights count as openpi's, whose trainer writes no config.json."""
+    """Bare weights count as openpi's, whose PyTorch trainer writes no config.json."""
     if source.file(native.SETTINGS).exists():
         return "pi05_mini"
-    if source.file("adapter_config.json").exists():
-        raise CheckpointError(f"{source.folder} holds an unmerged adapter. Merge it into its base model.")
     settings = source.json(source.config)
-    converted = settings or source.file(source.weights).exists()
-    if not converted and any(source.file(mark).exists() for mark in (*JAX_MARKS, "params")):
-        raise jax_error(source.folder)
+    if not settings:
+        return _without_config(source)
     kind = settings.get("type", settings.get("model_type"))
-    if kind not in (None, "pi05"):
-        raise CheckpointError(f"{source.config} describes a model of type {kind!r}, not π0.5 ('pi05').")
-    if kind:
+    if kind in ("pi05", fineart.TYPE):
         return "lerobot" if "type" in settings else "transformers"
+    if kind is not None:
+        raise CheckpointError(f"{source.config} describes a model of type {kind!r}, not π0.5 ('pi05').")
     if "norm_stats" in settings:
         raise CheckpointError(f"{source.config} holds statistics. Pass it as stats, beside a checkpoint.")
-    if settings and "paligemma_variant" not in settings:
-        raise CheckpointError(f"{source.config} is not the config of a π0.5 checkpoint.")
+    if "chunk_size" in settings or settings.keys().isdisjoint(OpenpiSettings.__struct_fields__):
+        raise CheckpointError(f"{source.config} is not the config of a π0.5 checkpoint: it names no type.")
     return "openpi"
 
 
+def _without_config(source: Source) -> Format:
+    folder = source.file(".")
+    if source.file(ADAPTER_CONFIG).exists():
+        raise CheckpointError(
+            f"{folder} holds an adapter, but not the config.json that LeRobot saves with it."
+        )
+    if source.file(source.weights).exists():
+        return "openpi"
+    if source.file(ORBAX_METADATA).exists():
+        return "orbax"
+    if source.repo or source.address or holds_checkpoint(folder):
+        return "openpi"  # the weights may be yet to come
+    below = (
+        path for depth in range(1, 5) for path in sorted(folder.glob("*/" * depth)) if holds_checkpoint(path)
+    )
+    examples = ", ".join(map(str, islice(below, 3)))
+    raise CheckpointError(
+        f"{folder} holds no checkpoint: it has no model.safetensors, config.json or {ORBAX_METADATA}."
+        + (f" Give a folder inside it, such as {examples}." if examples else "")
+    )
+
+
 def read_sizes(source: Source, layout: Format) -> Config:
-    with reading(native.SETTINGS if layout == "pi05_mini" else source.config):
-        if layout == "pi05_mini":
-            config = Config(**native.settings(source)["config"])
-        else:
-            settings = source.json(source.config)
-            require(settings, min_period=MIN_PERIOD, max_period=MAX_PERIOD)
-            config = _transformers(settings) if layout == "transformers" else _released(settings)
-        for name, size in asdict(config).items():
-            if name == "separate_head":
-                continue
-            most = 1000 if name.endswith("layers") or name == "horizon" else 2**20
-            if type(size) is not int or not 1 <= size <= most:
-                raise ValueError(f"{name} must be a whole number from 1 to {most}, not {size!r}.")
-        if config.image_size % config.patch_size or config.vision_width % config.vision_heads:
-            raise ValueError("image_size must be a multiple of patch_size, and vision_width of vision_heads.")
-        if config.head_size % 2 or config.expert_width % 2:
-            raise ValueError("head_size and expert_width must be even.")
+    """As the config gives them. Orbax has none, so its sizes are the released ones until its arrays tell."""
+    if layout == "pi05_mini":
+        return checked(native.read_saved(source).config, native.SETTINGS)
+    contents = source.json(source.config)
+    if layout == "transformers":
+        return checked(typed(contents, Pi05Settings, source.config).sizes(), source.config)
+    return checked(_released(contents, source.config), source.config)
+
+
+def checked(config: Config, where: object) -> Config:
+    faults = []
+    for name, size in asdict(config).items():
+        most = 1000 if name.endswith("layers") or name == "horizon" else 2**20
+        if not isinstance(size, bool) and not 1 <= size <= most:
+            raise CheckpointError(f"{where} cannot be used: {name} must be from 1 to {most}, not {size}.")
+    if config.image_size % config.patch_size or config.vision_width % config.vision_heads:
+        faults.append("image_size must be a multiple of patch_size, and vision_width of vision_heads")
+    if config.head_size % 2 or config.expert_width % 2:
+        faults.append("head_size and expert_width must be even")
+    if faults:
+        raise CheckpointError(f"{where} cannot be used: {'; '.join(faults)}.")
     return config
 
 
-def _released(settings: dict[str, Any]) -> Config:
+def _released(contents: dict[str, object], where: str) -> Config:
     """LeRobot and openpi have one size, and name the chunk's sides differently."""
-    require(settings, paligemma_variant="gemma_2b", action_expert_variant="gemma_300m", pi05=True)
-    require(settings, n_obs_steps=1, use_visual_memory=False, use_proprioceptive_memory=False)
-    height, width = settings.get("image_resolution", [Config.image_size] * 2)
+    variants = {"paligemma_variant": "gemma_2b", "action_expert_variant": "gemma_300m"}
+    if "type" not in contents:
+        openpi = typed(contents, OpenpiSettings, where)
+        if "lora" in openpi.paligemma_variant + openpi.action_expert_variant:
+            raise CheckpointError(
+                f"{where} names a LoRA variant, and openpi's converter drops the adapters. "
+                "Load the folder that it was converted from, the one with params."
+            )
+        require(openpi, **variants, pi05=True)
+        return Config(action_dim=openpi.action_dim, horizon=openpi.action_horizon)
+    lerobot = typed(contents, PolicySettings, where)
+    require(lerobot, **variants, n_obs_steps=1, min_period=MIN_PERIOD, max_period=MAX_PERIOD)
+    require(lerobot, use_visual_memory=False, use_proprioceptive_memory=False)
+    height, width = lerobot.image_resolution
     if height != width:
-        raise ValueError(f"image_resolution must be square, not {height} × {width}.")
-    return Config(
-        image_size=height,
-        action_dim=settings.get("max_action_dim", settings.get("action_dim", Config.action_dim)),
-        horizon=settings.get("chunk_size", settings.get("action_horizon", Config.horizon)),
-    )
-
-
-def vision_sizes(vision: dict[str, Any]) -> dict[str, int]:
-    """From transformers' config of a SigLIP tower."""
-    require(vision, model_type="siglip_vision_model", hidden_act=GELU, layer_norm_eps=1e-6)
-    return {
-        "image_size": vision["image_size"],
-        "patch_size": vision["patch_size"],
-        "vision_width": vision["hidden_size"],
-        "vision_layers": vision["num_hidden_layers"],
-        "vision_heads": vision["num_attention_heads"],
-        "vision_mlp": vision["intermediate_size"],
-    }
-
-
-def _transformers(settings: dict[str, Any]) -> Config:
-    vision, text = (settings["vlm_config"][part] for part in ("vision_config", "text_config"))
-    expert = settings["dit_config"]
-    for gemma in (text, expert):
-        require(gemma, model_type="gemma", hidden_act=GELU, rms_norm_eps=1e-6, num_key_value_heads=1)
-        require(gemma.get("rope_parameters") or gemma, rope_type="default", rope_theta=10_000)
-    require(expert, **{name: text[name] for name in ("num_hidden_layers", "num_attention_heads", "head_dim")})
-    return Config(
-        **vision_sizes(vision),
-        vocab_size=text["vocab_size"],
-        width=text["hidden_size"],
-        layers=text["num_hidden_layers"],
-        heads=text["num_attention_heads"],
-        head_size=text["head_dim"],
-        mlp=text["intermediate_size"],
-        expert_width=expert["hidden_size"],
-        expert_mlp=expert["intermediate_size"],
-        action_dim=settings["max_action_dim"],
-        horizon=settings["chunk_size"],
-    )
+        raise CheckpointError(f"The setting image_resolution must be square, not {height} × {width}.")
+    return Config(image_size=height, action_dim=lerobot.max_action_dim, horizon=lerobot.chunk_size)

@@ -1,24 +1,33 @@
-"""Find a checkpoint's files, in a folder or on the Hugging Face Hub, and read the small ones."""
+"""Find a checkpoint's files, in a folder, on the Hugging Face Hub or in a bucket, and read the small ones."""
 
+import glob
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import huggingface_hub
 
+from pi05_mini.checkpoints import bucket
 from pi05_mini.errors import CheckpointError, InputError
 from pi05_mini.files import Location, asking_hub, is_hub_name, leads_outside, read_json
 
 KITCHEN = Path(__file__).parent.parent / "kitchen" / "weights"
 TOKENIZERS = ("tokenizer.json", "tokenizer.model", "paligemma_tokenizer.model", "tokenizer/tokenizer.json")
-JAX_MARKS = ("_CHECKPOINT_METADATA", "_METADATA", "params/_METADATA")
-SMALL_FILES = (
-    *("pi05.json", "config.json", "train_config.json", "processor_config.json", "adapter_config.json"),
-    *("policy_*.json", "policy_*.safetensors", "norm_stats.json", "assets/*/norm_stats.json"),
-    *("model.safetensors.index.json", *TOKENIZERS, *JAX_MARKS),
+ORBAX_METADATA = "params/_METADATA"
+ADAPTER_CONFIG = "adapter_config.json"
+# A folder with one of these holds a checkpoint.
+MARKS = (
+    *("pi05.json", "config.json", "model.safetensors", "model.safetensors.index.json"),
+    *(ADAPTER_CONFIG, ORBAX_METADATA),
 )
+SMALL_FILES = (
+    *(mark for mark in MARKS if mark != "model.safetensors"),
+    *("train_config.json", "processor_config.json", "policy_*.json", "policy_*.safetensors"),
+    *("norm_stats.json", "assets/norm_stats.json", "assets/*/norm_stats.json", *TOKENIZERS),
+)
+INNER = "pretrained_model"  # LeRobot's trainer keeps the optimiser's state beside this folder
 
 
 @dataclass(frozen=True)
@@ -27,41 +36,89 @@ class Source:
     repo: str | None = None
     config: str = "config.json"
     weights: str = "model.safetensors"
+    subfolder: str = ""  # of a hub repository
+    address: str | None = None  # in a bucket
+    base: Location | None = None  # for an adapter, what the caller gave in place of the base that it names
+
+    @property
+    def name(self) -> str | None:
+        """What it was downloaded as. None for a folder on this computer."""
+        if self.repo:
+            return f"{self.repo}/{self.subfolder}".rstrip("/")
+        return self.address
 
     def file(self, name: str) -> Path:
         """A file that one of the checkpoint's own files names. It may not lie outside the folder."""
         if leads_outside(name):
             raise CheckpointError(f"The checkpoint refers to {name}, which is outside its folder.")
-        return self.folder / name
+        return self.folder / self.subfolder / name
 
     def json(self, name: str) -> dict[str, Any]:
         """The contents of a JSON file, or nothing if the checkpoint lacks it."""
         return read_json(self.file(name)) if self.file(name).exists() else {}
 
-    def download(self, names: Sequence[str]) -> None:
+    def download(self, patterns: Sequence[str]) -> None:
         """Fetch more files, from the same commit as the rest."""
-        if self.repo and not all(self.file(name).exists() for name in names):
-            _snapshot(self.repo, self.folder.name, names)
+        if all(self.file(pattern).exists() for pattern in patterns):
+            return
+        if self.repo:
+            _snapshot(self.repo, self.folder.name, self.subfolder, patterns)
+        elif self.address:
+            bucket.download(self.address, patterns)
 
 
-def locate(source: Location, revision: str | None = None) -> Source:
-    """Resolve "kitchen", a path or a hub name. From the hub this fetches everything but the weights."""
+def locate(source: Location, revision: str | None = None, base: Location | None = None) -> Source:
+    """Resolve "kitchen", a path, a hub name or a gs:// address. It downloads everything but the weights."""
     if not isinstance(source, str | PathLike) or source == "":
         raise InputError(f'A checkpoint is "kitchen", a folder or a hub name, not {source!r}.')
-    path = KITCHEN if source == "kitchen" else Path(source).expanduser()
+    path = Path(source).expanduser()
+    if source == "kitchen" and not (holds_checkpoint(path) or holds_checkpoint(path / INNER)):
+        path = KITCHEN
+    if _is_on_hub(source):
+        found = _on_hub(path, revision)
+    elif revision is not None:
+        raise InputError(f"A revision applies to hub names, and {source} is not one.")
+    elif bucket.is_address(source):
+        address = str(source).rstrip("/").removesuffix("/params")
+        found = Source(bucket.download(address, SMALL_FILES), address=address)
+    else:
+        found = _on_disk(path)
+    return replace(found, base=base)
+
+
+def holds_checkpoint(folder: Path) -> bool:
+    return any((folder / mark).exists() for mark in MARKS)
+
+
+def _is_on_hub(source: Location) -> bool:
+    """owner/name, perhaps with a subfolder, unless it starts with a folder that is here."""
+    if not isinstance(source, str) or leads_outside(source):
+        return False
+    repo = "/".join(source.split("/")[:2])
+    return is_hub_name(repo) and not Path(repo).exists()
+
+
+def _on_hub(name: Path, revision: str | None) -> Source:
+    repo = "/".join(name.parts[:2])
+    subfolder = "/".join(name.parts[2:])
+    patterns = [*SMALL_FILES, *(f"{INNER}/{pattern}" for pattern in SMALL_FILES)]
+    found = Source(_snapshot(repo, revision, subfolder, patterns), repo, subfolder=subfolder)
+    if found.file(INNER).is_dir() and not holds_checkpoint(found.file(".")):
+        return replace(found, subfolder=Path(subfolder, INNER).as_posix())
+    return found
+
+
+def _on_disk(path: Path) -> Source:
     if not path.exists():
-        if is_hub_name(source):
-            return Source(_snapshot(str(source), revision, SMALL_FILES), str(source))
-        if str(source).startswith("gs://"):
-            raise jax_error(source)
         raise CheckpointError(
-            f'There is no folder {path}. Give "kitchen", a folder, or a hub name (owner/name).'
+            f'There is no folder {path}. Give "kitchen", a folder, a hub name (owner/name) '
+            "or a gs:// address."
         )
-    if revision is not None:
-        raise InputError(f"A revision applies to hub names, and {source} is on this computer.")
+    if (path / INNER).is_dir():
+        return Source(path / INNER)
     if path.is_dir():
-        inner = path / "pretrained_model"  # LeRobot's trainer keeps the optimiser's state beside it
-        return Source(inner if inner.is_dir() else path)
+        is_params = path.resolve().name == "params" and (path / "_METADATA").exists()
+        return Source(path.resolve().parent if is_params else path)
     if path.suffix.lower() == ".safetensors":
         return Source(path.parent, weights=path.name)
     if path.suffix.lower() == ".json":
@@ -71,22 +128,7 @@ def locate(source: Location, revision: str | None = None) -> Source:
     )
 
 
-def jax_error(source: Location) -> CheckpointError:
-    return CheckpointError(
-        f"{source} is a JAX checkpoint. Convert it with openpi's examples/convert_jax_model_to_pytorch.py, "
-        "and copy its assets folder, which holds the statistics, into the result."
-    )
-
-
-def _snapshot(repo: str, revision: str | None, patterns: Sequence[str]) -> Path:
+def _snapshot(repo: str, revision: str | None, subfolder: str, patterns: Sequence[str]) -> Path:
+    wanted = [Path(glob.escape(subfolder), pattern).as_posix() for pattern in patterns]
     with asking_hub(repo):
-        return Path(
-            str(huggingface_hub.snapshot_download(repo, revision=revision, allow_patterns=[*patterns]))
-        )
-
-
-def require(settings: dict[str, Any], **implemented: Any) -> None:
-    """Refuse a setting that would change the model's output and that we do not implement."""
-    for name, value in implemented.items():
-        if settings.get(name) not in (None, value):
-            raise CheckpointError(f"The setting {name} is {settings[name]!r}; only {value!r} is implemented.")
+        return Path(str(huggingface_hub.snapshot_download(repo, revision=revision, allow_patterns=wanted)))

@@ -20,7 +20,7 @@ def find_tokenizer(
     source: Source, config: Config, given: Location | None, named: str | None
 ) -> Tokenizer | None:
     """None means that PaliGemma's is needed, and is not at hand. `named` is what the checkpoint calls it."""
-    place = source.folder if given is None else Path(given).expanduser()
+    place = source.file(".") if given is None else Path(given).expanduser()
     candidates = [place, *(place / name for name in TOKENIZERS)]
     path = next((path for path in candidates if path.is_file()), None)
     if path is None:

@@ -1,14 +1,17 @@
 """Fill a model from its files, one tensor at a time, in the precision that suits the device."""
 
-import math
-from collections.abc import Mapping
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import BinaryIO
 
-import numpy as np
+import huggingface_hub
 import torch
+from torch import Tensor
 
 from pi05_mini.checkpoints.headers import DTYPES, Stored, skeleton
-from pi05_mini.checkpoints.source import Source
-from pi05_mini.errors import InputError
+from pi05_mini.errors import CheckpointError, InputError
+from pi05_mini.mapping import map_bytes
 from pi05_mini.model import Config, Pi05
 from pi05_mini.model.layers import Linear
 from pi05_mini.runtime import fast
@@ -16,9 +19,23 @@ from pi05_mini.runtime.fast.products import WideGemma, WideLinear
 
 # Small or touchy parts stay in float32 beside 16-bit matrices, as in openpi's PyTorch port.
 ALWAYS_FLOAT32 = ("norm", "vision.patch", "vision.position", "expert.time_", "expert.action_")
+MPS_BYTES = 8 * 2**30  # a Mac that lends its GPU less runs the released model mapped, on its CPU
+ALIGNMENT = 64
 
 Device = str | torch.device | None
 Precision = str | torch.dtype | None
+Named = Iterable[tuple[str, Tensor]]
+
+
+@dataclass(frozen=True)
+class Weights:
+    """Where each of a model's tensors will come from, by our name for it."""
+
+    config: Config
+    stored: Mapping[str, Stored] = field(default_factory=dict)  # these lie in a file as the model needs them
+    computed: Callable[[], Named] | None = None  # yields the rest, one at a time
+    stored_as: frozenset[str] = frozenset()
+    downloaded: bool = True
 
 
 def is_large(config: Config) -> bool:
@@ -29,19 +46,32 @@ def is_large(config: Config) -> bool:
 def placement(device: Device, dtype: Precision, large: bool) -> tuple[torch.device, torch.dtype]:
     """Check the caller's choice, and fill in what it leaves open."""
     try:
-        device = torch.device(device or ("cuda" if large and torch.cuda.is_available() else "cpu"))
+        device = torch.device(device or (_best_device() if large else "cpu"))
         torch.empty(0, device=device)
     except (RuntimeError, AssertionError, TypeError, ImportError) as error:
         raise InputError(f"The device {device} cannot be used: {str(error).splitlines()[0]}") from error
     if dtype is None:
         if device.type == "cpu" or not large:
             return device, torch.float32
-        emulated = device.type == "cuda" and torch.cuda.get_device_capability(device) < (8, 0)  # a T4, say
-        return device, torch.float16 if emulated else torch.bfloat16
+        return device, torch.bfloat16 if _has_bfloat16(device) else torch.float16
     for known in DTYPES.values():
         if str(known) in (str(dtype), f"torch.{dtype}"):
             return device, known
     raise InputError(f"The dtype is {dtype}; choose float32, bfloat16 or float16.")
+
+
+def _best_device() -> str:
+    if torch.cuda.is_available():
+        return "cuda"
+    if torch.backends.mps.is_available() and torch.mps.recommended_max_memory() >= MPS_BYTES:
+        return "mps"
+    return "cpu"
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device) >= (8, 0)  # a T4 only emulates it
+    return device.type != "mps" or torch.backends.mps.is_macos_or_newer(14, 0)
 
 
 def precision_of(name: str, dtype: torch.dtype, stored: torch.dtype) -> torch.dtype:
@@ -51,26 +81,58 @@ def precision_of(name: str, dtype: torch.dtype, stored: torch.dtype) -> torch.dt
     return stored if dtype == torch.float32 else dtype
 
 
-def fill(
-    config: Config, source: Source, stored: Mapping[str, Stored], device: torch.device, dtype: torch.dtype
-) -> Pi05:
-    model = skeleton(config)
-    # On a CPU a large model stays in its file, mapped into memory and in the type that it was stored in.
-    mapped = device.type == "cpu" and is_large(config)
-    files = {t.file for t in stored.values()} if mapped else set()
-    maps = {file: np.memmap(source.file(file), mode="c") for file in files}
+def fill(weights: Weights, device: torch.device, dtype: torch.dtype) -> Pi05:
+    """On a CPU a large model stays in its file, mapped into memory and in the type that it was stored in."""
+    model = skeleton(weights.config)
+    blanks = model.state_dict()
+    mapped = device.type == "cpu" and is_large(weights.config)
     state = {}
-    for name, blank in model.state_dict().items():
-        entry, kind = stored[name], DTYPES[stored[name].dtype]
-        size = math.prod(entry.shape) * kind.itemsize
-        if mapped and entry.offset % kind.itemsize == 0:
-            raw = np.asarray(maps[entry.file][entry.offset : entry.offset + size])
-        else:
-            raw = np.fromfile(source.file(entry.file), np.uint8, size, offset=entry.offset)
-        wanted = precision_of(name, dtype, kind if mapped else dtype)
-        state[name] = torch.from_numpy(raw).view(kind).view(blank.shape).to(device, wanted)
+    for name, tensor in _mapped(weights, dtype) if mapped else _read(weights):
+        wanted = precision_of(name, dtype, tensor.dtype if mapped else dtype)
+        state[name] = tensor.reshape(blanks[name].shape).to(device, wanted).contiguous()
     model.load_state_dict(state, assign=True)
     return widen_on_use(model.eval()) if dtype == torch.float32 else model.eval()
+
+
+def _read(weights: Weights) -> Iterator[tuple[str, Tensor]]:
+    for name, entry in weights.stored.items():
+        yield name, entry.read()
+    if weights.computed:
+        yield from weights.computed()
+
+
+def _mapped(weights: Weights, dtype: torch.dtype) -> Iterator[tuple[str, Tensor]]:
+    for path in {entry.path for entry in weights.stored.values()}:
+        entries = {name: entry for name, entry in weights.stored.items() if entry.path == path}
+        with path.open("rb") as file:
+            raw = map_bytes(file, [entry.span for entry in entries.values()])
+        for name, entry in entries.items():
+            kind = DTYPES[entry.dtype]
+            aligned = entry.span.start % kind.itemsize == 0
+            yield name, raw[entry.span].view(kind) if aligned else entry.read()
+    if not weights.computed:
+        return
+    # What had to be computed goes into a nameless file, so that it too needs no memory of its own. The
+    # cache is on a disk, whereas the temporary folder may be in memory.
+    folder = huggingface_hub.cached_assets_path("pi05_mini")
+    try:
+        with tempfile.TemporaryFile(dir=folder) as scratch:
+            yield from _spill(weights.computed(), scratch, dtype)
+    except OSError as error:
+        raise CheckpointError(f"The converted weights cannot be written to {folder}: {error}") from error
+
+
+def _spill(tensors: Named, file: BinaryIO, dtype: torch.dtype) -> Iterator[tuple[str, Tensor]]:
+    places = {}
+    for name, tensor in tensors:
+        tensor = tensor.to(precision_of(name, dtype, tensor.dtype)).contiguous()
+        file.write(bytes(-file.tell() % ALIGNMENT))
+        places[name] = range(file.tell(), file.tell() + tensor.nbytes), tensor.dtype
+        file.write(tensor.view(torch.uint8).numpy().data)
+    file.flush()
+    raw = map_bytes(file, [span for span, _ in places.values()])
+    for name, (span, kind) in places.items():
+        yield name, raw[span].view(kind)
 
 
 def widen_on_use(model: Pi05) -> Pi05:

@@ -5,13 +5,19 @@ They import PyTorch only inside `run`, so that `--help` answers at once.
 
 import argparse
 import pkgutil
+import re
 import signal
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib import import_module
 from types import ModuleType
+from typing import TYPE_CHECKING
 
-from pi05_mini.errors import Error
+from pi05_mini.errors import Error, InputError
+
+if TYPE_CHECKING:
+    from pi05_mini.checkpoints import Preset
 
 
 def positive(text: str) -> int:
@@ -28,13 +34,57 @@ def seed(text: str) -> int:
     return int(text)
 
 
+def dimensions(text: str) -> tuple[int, ...]:
+    """An argument type: positions from 0, as 0,1,2 or 0-5,7-12, or none."""
+    if text == "none":
+        return ()
+    if not re.fullmatch(r"\d{1,3}(-\d{1,3})?(,\d{1,3}(-\d{1,3})?)*", text):
+        raise argparse.ArgumentTypeError(f"must be none, or positions such as 0,1,2 or 0-5,7-12, not {text}")
+    positions: set[int] = set()
+    for part in text.split(","):
+        first, _, last = part.partition("-")
+        if int(last or first) < int(first):
+            raise argparse.ArgumentTypeError(f"{part} runs backwards")
+        positions.update(range(int(first), int(last or first) + 1))
+    return tuple(sorted(positions))
+
+
 def checkpoint_options(parser: argparse.ArgumentParser, stats: bool = True) -> None:
-    """What `load` takes to complete a checkpoint."""
-    parser.add_argument("--preset", help="conventions that the files leave out, such as pi05_libero")
+    """What `load` takes to complete a checkpoint. Without `stats`, leave out all that describes its robot."""
+    add = parser.add_argument_group("completing the checkpoint").add_argument
+    add("--preset", help="conventions that the files leave out, such as pi05_libero or openpi")
     if stats:
-        parser.add_argument("--stats", metavar="FILE", help="statistics to use in place of the checkpoint's")
-    parser.add_argument("--tokenizer", metavar="FILE", help="a tokenizer.json or a SentencePiece model")
-    parser.add_argument("--revision", help="the checkpoint's branch, tag or commit on the hub")
+        add(
+            "--stats", metavar="FILE", help="statistics to use: a file, or a robot in the checkpoint's assets"
+        )
+        add(
+            "--relative",
+            type=dimensions,
+            metavar="DIMS",
+            help="actions measured from the state: 0-5, or none",
+        )
+        add("--state-dim", type=positive, metavar="N", help="the length of the robot's state")
+        add("--action-dim", type=positive, metavar="N", help="the length of its action")
+        add(
+            "--state-padding", type=int, metavar="N", help="the state's length in the prompt; 0 if not padded"
+        )
+        add("--horizon", type=positive, metavar="N", help="the actions in a chunk")
+        add("--base", metavar="SOURCE", help="an adapter's base model, in place of the one that it names")
+    add("--tokenizer", metavar="FILE", help="a tokenizer.json or a SentencePiece model")
+    add("--revision", help="the checkpoint's branch, tag or commit on the hub")
+
+
+def preset_of(args: argparse.Namespace, name: str | None) -> "Preset | None":
+    """The preset that was given or that goes with this released name, with the options that amend it."""
+    from pi05_mini.checkpoints import presets
+
+    preset = presets.choose(args.preset, name)
+    fields = ("relative", "state_dim", "action_dim", "state_padding", "horizon")
+    amendments = {field: getattr(args, field) for field in fields if getattr(args, field) is not None}
+    if preset is None and amendments:
+        option = next(iter(amendments)).replace("_", "-")
+        raise InputError(f"--{option} amends a preset. Add the trainer's, such as --preset openpi.")
+    return preset and replace(preset, **amendments)
 
 
 def pair(text: str) -> tuple[str, str]:

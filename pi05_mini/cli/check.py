@@ -1,4 +1,4 @@
-"""Report what a checkpoint expects and what stops it from loading, without reading its weights."""
+"""Report what a checkpoint expects and what stops it from loading, without downloading its weights."""
 
 import argparse
 import json
@@ -8,17 +8,17 @@ from pi05_mini import cli
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("source", help='"kitchen", a folder, a config.json or a hub name')
+    parser.add_argument("source", help='"kitchen", a folder, a config.json, a hub name or a gs:// address')
     cli.checkpoint_options(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
 def run(args: argparse.Namespace) -> int:
-    from pi05_mini.checkpoints import Survey, locate
+    from pi05_mini.checkpoints import inspect, locate
 
-    survey = Survey(locate(args.source, args.revision), args.preset, args.stats, args.tokenizer)
-    survey.count_tensors()
-    report = survey.report()
+    source = locate(args.source, args.revision, args.base)
+    found = inspect(source, cli.preset_of(args, source.name), args.stats, args.tokenizer)
+    report = found.report()
     if args.json:
         print(json.dumps(report, indent=2))
     else:
@@ -26,8 +26,8 @@ def run(args: argparse.Namespace) -> int:
             if name != "problems" and value not in (None, []):
                 shown = ", ".join(map(str, value)) or "none" if isinstance(value, list | tuple) else value
                 print(f"{name:16} {shown}")
-        if not survey.problems:
+        if not found.problems:
             print("No problems found.")
-    for problem in survey.problems:
+    for problem in found.problems:
         print(f"pi05-mini: {problem}", file=sys.stderr)
-    return 1 if survey.problems else 0
+    return 1 if found.problems else 0

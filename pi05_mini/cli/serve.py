@@ -8,10 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from pi05_mini import cli
+from pi05_mini.errors import InputError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("source", help='"kitchen", a folder or a hub name')
+    parser.add_argument("source", help='"kitchen", a folder, a hub name or a gs:// address')
     parser.add_argument("--port", type=int, default=8000, help="default 8000; 0 takes any free port")
     parser.add_argument("--host", default="127.0.0.1", help="an address other than loopback needs an API key")
     parser.add_argument(
@@ -44,19 +45,31 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from pi05_mini.checkpoints import load, presets
+    from pi05_mini.checkpoints import inspect, load, locate
     from pi05_mini.runtime.serving import Server, access, aloha
+    from pi05_mini.runtime.serving.responder import STALE_PLANNER
 
-    api_key = os.environ.get("PI05_API_KEY") or None
-    if args.key_file:
-        api_key = args.key_file.read_text(encoding="utf-8-sig", errors="replace").strip()
-    access.bind(args.host, args.port, api_key).close()  # fail now, not after gigabytes have loaded
+    # All that can fail does so now, not after gigabytes have loaded.
+    keys = [key for key, _ in args.camera]
+    if twice := [key for key in keys if keys.count(key) > 1]:
+        raise InputError(f"--camera gives the picture {twice[0]} twice. It can go to one camera only.")
+    api_key = _read_key(args.key_file) if args.key_file else os.environ.get("PI05_API_KEY") or None
+    access.bind(args.host, args.port, api_key).close()
 
-    preset = presets.choose(args.preset, args.source)
+    source = locate(args.source, args.revision, args.base)
+    preset = cli.preset_of(args, source.name)
     if preset and args.aloha:
         relative = aloha.JOINTS if args.aloha.endswith("relative") else ()
+        if args.relative not in (None, relative):
+            raise InputError(f"--aloha {args.aloha} and --relative disagree. The first is enough.")
         preset = replace(preset, state_dim=14, action_dim=14, relative=relative)
-    files = {"tokenizer": args.tokenizer, "stats": args.stats, "revision": args.revision}
+        if preset.trainer == "openpi" and preset.state_padding is None:
+            preset = replace(preset, state_padding=0)  # its transform for ALOHA pads nothing
+    if args.hierarchical:
+        rules = inspect(source, preset, args.stats, args.tokenizer).conventions
+        if rules and rules.planner == "stale":
+            raise InputError(STALE_PLANNER)
+    files = {name: getattr(args, name) for name in ("tokenizer", "stats", "revision", "base")}
     policy = load(args.source, args.device, args.dtype, preset=preset, fast=args.fast, **files)
 
     logging.basicConfig(format="%(asctime)s %(message)s")
@@ -75,3 +88,12 @@ def run(args: argparse.Namespace) -> None:
         print(f"Serving {args.source} at {server.url}. Stop it with Ctrl-C.", flush=True)
         while True:
             time.sleep(3600)
+
+
+def _read_key(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig").strip()
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"{path} is not UTF-8 text; PowerShell's > writes UTF-16. Save it as UTF-8."
+        ) from error

@@ -8,9 +8,13 @@ from typing import Literal, get_args
 from pi05_mini.errors import InputError
 from pi05_mini.inputs.images import Resize
 from pi05_mini.inputs.normalize import Normalizer
+from pi05_mini.inputs.numbers import is_whole
 from pi05_mini.model import flow
 
-Planner = Literal["trained", "experimental"]
+# The released base model has no published prompt for subtasks, so its planner is experimental. Training on
+# actions alone leaves a planner stale.
+Planner = Literal["trained", "experimental", "stale"]
+Wording = Literal["openpi", "fineart"]
 IMAGE_PREFIX = "observation.images."  # LeRobot's; a caller may leave it off
 
 
@@ -29,24 +33,30 @@ class Conventions:
     letterbox_fill: float = -1.0  # black; LeRobot up to 0.4.4 used -3
     flow_steps: int = flow.STEPS
     play: int | None = None  # steps of a chunk that its makers play before they ask again
-    planner: Planner = "trained"  # the released models were published with no prompt for subtasks
+    planner: Planner = "trained"  # or "experimental" or "stale"; see `Policy.can_plan`
     aliases: Mapping[str, str] = field(default_factory=dict, hash=False)  # other name -> camera
+    padding_value: float = 0.0  # what the state is padded with, on the model's scale
+    wording: Wording = "openpi"  # whose prompts the model was trained on
+    never_written: tuple[int, int] = (0, 0)  # this range of token ids is left out of a subtask
 
     def __post_init__(self) -> None:
-        both = range(min(len(self.state.centre), len(self.actions.centre)))
+        shared_dims = min(len(self.state.centre), len(self.actions.centre))
         names = [name for name in self.cameras if isinstance(name, str)]
         valid = {
-            "cameras": 0 < len(set(names)) == len(self.cameras),
-            "relative": all(i in both for i in self.relative),
-            "max_tokens": self.max_tokens in range(1, 8193),
+            "cameras": not isinstance(self.cameras, str) and 0 < len(set(names)) == len(self.cameras),
+            "relative": all(is_whole(i, 0, shared_dims - 1) for i in self.relative),
+            "max_tokens": is_whole(self.max_tokens, 1, 8192),
             "state_in_prompt": isinstance(self.state_in_prompt, bool),
-            "state_padding": self.state_padding in range(1025),
+            "state_padding": is_whole(self.state_padding, 0, 1024),
             "resize": self.resize in get_args(Resize),
             "letterbox_fill": math.isfinite(self.letterbox_fill),
-            "flow_steps": self.flow_steps in range(1, 1001),
-            "play": self.play is None or self.play > 0,
+            "flow_steps": is_whole(self.flow_steps, 1, 1000),
+            "play": self.play is None or is_whole(self.play, 1, 1000),
             "planner": self.planner in get_args(Planner),
             "aliases": set(self.aliases.values()) <= set(names),
+            "padding_value": math.isfinite(self.padding_value),
+            "wording": self.wording in get_args(Wording),
+            "never_written": 0 <= self.never_written[0] <= self.never_written[1],
         }
         for name, fine in valid.items():
             if not fine:

@@ -64,6 +64,8 @@ def _array(picture: Any) -> NDArray[Any]:
 
 def _decode(image: Image.Image) -> NDArray[Any]:
     _check_size(image.height, image.width)
+    if getattr(image, "tile", None) and getattr(image, "fp", True) is None:  # PIL reads a file on first use
+        raise ValueError("its file was closed before its pixels were read. Call load() in the with block.")
     image = ImageOps.exif_transpose(image) or image
     if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip to white
         return np.asarray(image.convert("I")).clip(0, 65535).astype(np.uint16)
@@ -82,6 +84,8 @@ def _channels_last(array: NDArray[Any]) -> NDArray[Any]:
         raise InputError("A picture is a path, a PIL image, or an array or tensor of numbers.")
     if array.ndim == 2:
         array = array[:, :, None]
+    elif array.ndim == 4:
+        raise InputError(f"The picture's shape {array.shape} is that of a batch. Pass one picture of it.")
     elif array.ndim != 3 or (array.shape[0] in CHANNELS) == (array.shape[2] in CHANNELS):
         raise InputError(
             f"The picture's shape {array.shape} does not tell its layout. Pass one picture, "

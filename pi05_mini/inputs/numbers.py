@@ -9,6 +9,11 @@ from torch import Tensor
 from pi05_mini.errors import InputError
 
 
+def is_whole(value: Any, least: int, most: int) -> bool:
+    """Whether this is an integer within these limits. 10.0 and True are not."""
+    return isinstance(value, int | np.integer) and not isinstance(value, bool) and least <= int(value) <= most
+
+
 def finite(values: Any, shape: tuple[int, ...], what: str) -> Tensor:
     """A list, array or tensor as float32 on the CPU, if it has this shape and no NaN or infinity."""
     try:

@@ -53,6 +53,15 @@ def experimental_subtask_prompt(task: str) -> str:
     return f"Task: {clean(task).lower()}. Subtask: "
 
 
+def fineart_subtask_prompt(task: str) -> str:
+    """FineART's planner is told no state. Its trainer tidies no text, so neither do we."""
+    return f"User: {task}\nAssistant:"
+
+
+def fineart_action_prompt(subtask: str, bins: Sequence[int]) -> str:
+    return f"User: {subtask}, State: {' '.join(map(str, bins))};\n"
+
+
 def question_prompt(question: str) -> str:
     """A question about a picture, with no robot and so no state."""
     return f"Question: {clean(question)}\nAnswer: "

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from pi05_mini.errors import CheckpointError, InputError
+from pi05_mini.files import BUGS
 
 PAD, EOS, BOS = 0, 1, 2  # PaliGemma's ids, which our own vocabularies keep
 CONTROL = frozenset((PAD, EOS, BOS))
@@ -101,6 +102,8 @@ def read_tokenizer(path: Path) -> Tokenizer:
         else:
             tokenizer = SentencePieceTokenizer(path.read_bytes())
             bos = tokenizer.processor.bos_id()
+    except BUGS:
+        raise
     except Exception as error:  # `tokenizers` raises nothing narrower
         raise CheckpointError(f"{path} is not a tokenizer.json or a SentencePiece model: {error}") from error
     if bos not in (None, BOS):

@@ -48,3 +48,11 @@ def sample(images):
     """A lattice of the pixels of (C, 3, 224, 224), with every row and column on it."""
     flat = np.asarray(images).reshape(len(images), -1)
     return flat[:, ::97]
+
+
+# LeRobot's model, shrunk so that a test can make its weights again. The vocabulary keeps its real size.
+SHRUNK = {
+    "vision_width": 16, "vision_layers": 1, "vision_heads": 2, "vision_mlp": 24, "width": 16, "layers": 2,
+    "heads": 8, "head_size": 4, "mlp": 24, "expert_width": 8, "expert_mlp": 12,
+}  # fmt: skip
+TEMPTING = slice(254_976, 257_024)  # FineART's FAST and location tokens, whose scores are made the highest

@@ -38,12 +38,12 @@ def configure(mode, relative):
     return config
 
 
-def processors(config):
+def processors(config, make=make_pi05_pre_post_processors):
     statistics = {
         feature: {name: torch.from_numpy(values) for name, values in cases.statistics(seed).items()}
         for seed, feature in enumerate(["observation.state", "action"])
     }
-    return make_pi05_pre_post_processors(config, statistics)
+    return make(config, statistics)
 
 
 def observation(state, prompt):

@@ -17,6 +17,10 @@ from pi05_mini.runtime.serving import aloha
 from pi05_mini.runtime.serving.robots import ALOHA, DROID, LIBERO, Keys, find, place
 
 MAX_SIDE = 4096
+STALE_PLANNER = (
+    "This policy was fine-tuned without subtasks, so it would plan for other tasks than yours, or write "
+    "noise. Serve it without --hierarchical, or fine-tune it on data with subtask labels."
+)
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,8 @@ class Responder:
 
     def __post_init__(self) -> None:
         rules = self.policy.conventions
+        if self.hierarchical and not self.policy.can_plan:
+            raise InputError(STALE_PLANNER)
         if self.default_prompt is not None:
             check_prompt(self.default_prompt)
         for camera in self.cameras.values():
@@ -158,5 +164,5 @@ def _numbers(values: Any, shape: tuple[int, ...], what: str) -> NDArray[np.float
     if isinstance(values, np.ndarray) and values.shape != shape:
         raise InputError(f"The {what} has shape {values.shape}, and this policy takes {shape}.")
     if isinstance(values, list) and not all(isinstance(value, int | float | np.number) for value in values):
-        raise InputError(f"The {what} must be an array of numbers, of shape {shape}.")
+        raise InputError(f"The {what} must be a NumPy array of numbers, of shape {shape}, or a flat list.")
     return finite(values, shape, what).numpy()
