@@ -121,6 +121,7 @@ def run(
         seconds: dict[str, float] = {}
         with stopwatch(seconds, "observe"):
             observation = policy.observe(*robot.observe()).present()
+            policy.check_units(observation)
 
         if override and (told := override(chunk)):
             check_prompt(told)

@@ -52,7 +52,7 @@ def test_reordered_frames_far_from_a_key_frame_are_found(tmp_path, codec, option
         video.mux(stream.encode())
     with av.open(str(tmp_path / "v.mp4")) as video:
         played = [frame.to_ndarray(format="rgb24") for frame in video.decode()]
-    videos = pictures.Videos(30)
+    videos = pictures.Videos()
     for i in np.random.default_rng(0).permutation(40):
         assert np.array_equal(videos.frame(tmp_path / "v.mp4", i / 30), played[i])
 
@@ -73,7 +73,7 @@ def test_memory_does_not_grow_with_the_frames(tmp_path):
     peaks = []
     for frames in (2500, 25_000):
         numbers = np.random.default_rng(0).random((frames, 32), np.float32)
-        episode = Demonstration("go", {FRONT: np.zeros((1, 16, 16, 3), np.uint8)}, numbers, numbers)
+        episode = Demonstration("go", {FRONT: np.zeros((frames, 2, 2, 3), np.uint8)}, numbers, numbers)
         write(tmp_path / str(frames), [episode], 50, list(map(str, range(32))))
         tracemalloc.start()
         assert len(Dataset(tmp_path / str(frames))) == frames
@@ -92,7 +92,7 @@ def test_memory_does_not_grow_with_the_frames(tmp_path):
         ({"data_path": "../arm/data/chunk-000/file-000.parquet"}, "leads outside"),
         ({"video_path": "/{video_key}.mp4"}, "leads outside"),
         ({"data_path": "{file_index.real}"}, "not a plain pattern"),
-        ({"video_path": "films/{video_key}.mp4"}, "episode 0 needs .*films"),
+        ({"data_path": "tables/{file_index}.parquet"}, "episode 0, 1, 2: it has no rows, in .*tables"),
     ],
 )
 def test_wrong_metadata_is_refused(arm, change, message):
@@ -113,8 +113,6 @@ def test_wrong_metadata_is_refused(arm, change, message):
         ("observation.state", lambda rows: [[0.0] * 5 + [None], *rows[1:]], "Gripper.pos.* not finite"),
         ("action", lambda rows: [row[:5] for row in rows], "should have 6 numbers"),
         ("task_index", lambda rows: [9] * len(rows), "task 9"),
-        ("episode_index", lambda rows: [1, *rows[1:]], "Episode 0 should be 7 frames"),
-        ("episode_index", lambda rows: [*rows[:6], 1, 0, *rows[8:]], "scattered"),
     ],
 )
 def test_wrong_rows_are_refused_with_their_place(arm, column, change, message):
@@ -134,7 +132,7 @@ def test_a_truncated_file_is_named(arm, name):
 
 def test_a_video_that_ends_early_or_is_a_playlist_is_refused(arm):
     shutil.copy(min((RECORDED / "datasets/0.3.3/videos").rglob("*.mp4")), arm / VIDEO)
-    with pytest.raises(InputError, match=r"no frame at 0\.533 s"):
+    with pytest.raises(InputError, match=r"Episode 2 has no pictures: in the video .* 0 frames"):
         Dataset(arm).picture(16, FRONT)
     (arm / VIDEO).rename((arm / VIDEO).with_name("other.mp4"))
     (arm / VIDEO).write_text("ffconcat version 1.0\nfile other.mp4\n")

@@ -80,7 +80,10 @@ def test_weights_with_no_statistics_learn_a_new_robot(arm, tmp_path):
     peer_config(TINY).save_pretrained(tmp_path / "base")
     save_file(released_tensors(tiny_policy().model), tmp_path / "base/model.safetensors")
     character_tokenizer().save(str(tmp_path / "base/tokenizer.json"))
-    with pytest.raises(InputError, match=r"front, wrist, side, .* base_0_rgb, .* --camera front=base_0_rgb"):
+    with pytest.raises(
+        InputError,
+        match=r"front, wrist, side, .* --camera front=base_0_rgb --camera wrist=left_wrist_0_rgb$",
+    ):
         job(tmp_path / "base", arm, cameras={})
     cameras = {"wrist": "left_wrist_0_rgb", "side": "base_0_rgb"}
     with pytest.raises(pi05_mini.CheckpointError, match="no statistics"):
@@ -124,7 +127,7 @@ def test_statistics_are_the_quantiles_of_what_the_model_is_taught(base, arm):
 def test_a_batch_has_its_frames_words_and_no_step_past_the_end(base, arm):
     tuning = job(base, arm, batch=64, micro_batch=64)
     dataset, policy, batch = tuning.dataset, tuning.policy, tuning.feed.batch(0, 0)
-    seen, kinds = tuning.feed.observe(range(17)).images, set()
+    seen, kinds = torch.cat([tuning.feed.observe(i).images for i in range(17)]), set()
     for images, tokens, answer, actions, mask in zip(
         batch.images, batch.tokens, batch.answer, batch.actions, batch.action_mask, strict=True
     ):
@@ -219,8 +222,9 @@ def test_a_run_does_not_carry_on_over_something_else(base, arm, tmp_path, other)
     if other == "data":
         edit_column(arm, "action", lambda rows: rows[::-1])
     elif other == "pictures":
-        front, wrist = sorted(arm.glob("videos/*/*/*.mp4"))
-        shutil.copy(front, wrist)
+        _, wrist = sorted(arm.glob("videos/*/*/*.mp4"))
+        with wrist.open("ab") as file:
+            file.write(b"\0\0\0\x08free")  # an empty box, which a player skips
     elif other == "base weights":
         policy = pi05_mini.load(base)
         policy.model.backbone.table.data[7, 0] += 0.01

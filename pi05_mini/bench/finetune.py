@@ -21,7 +21,7 @@ from torch.testing._internal.distributed.fake_pg import FakeStore
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from pi05_mini.checkpoints import KITCHEN, Survey, locate
+from pi05_mini.checkpoints import KITCHEN, inspect, locate
 from pi05_mini.checkpoints.headers import skeleton
 from pi05_mini.checkpoints.weights import precision_of
 from pi05_mini.datasets import Dataset
@@ -39,7 +39,8 @@ GIB, FRAMES, CAMERAS, TOKENS, ANSWER = 2**30, 16, 3, 200, 20
 
 def made_up(source: str, folder: Path) -> None:
     """For every camera of the checkpoint. The task nearly fills the prompt."""
-    cameras, rng = Survey(locate(source), other_robot=True).description.cameras, np.random.default_rng(0)
+    cameras = inspect(locate(source), other_robot=True).description.cameras
+    rng = np.random.default_rng(0)
     film = rng.integers(256, size=(FRAMES, 30, 40, 3), dtype=np.uint8).repeat(16, 1).repeat(16, 2)
     numbers = rng.random((FRAMES, 3), np.float32)
     episode = Demonstration(

@@ -37,6 +37,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="DATASET'S=CHECKPOINT'S",
         help="one for each camera to use, unless the names agree",
     )
+    for kind in ("state", "action"):
+        add(
+            f"--{kind}-columns",
+            nargs="+",
+            metavar="NAME",
+            help=f"the dataset's columns to join as the {kind}",
+        )
     add("--stats", choices=("data", "checkpoint"), default="data", help="whose statistics (default: data)")
     add(
         "--relative",
@@ -65,6 +72,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--device", help="default: a GPU for a large model if there is one, else the CPU")
     run_options(parser)
     cli.checkpoint_options(parser, stats=False)
+    add("--base", metavar="SOURCE", help="an adapter's base model, in place of the one that it names")
     add("--data-revision", metavar="REVISION", help="the dataset's")
 
 
@@ -83,7 +91,9 @@ def run(args: argparse.Namespace) -> None:
     if args.out:
         Workplace.of(args.out).refuse_filled()
     with process_group(args.device) as first:
-        dataset = Dataset(args.data[0], args.data_revision)
+        dataset = Dataset(
+            args.data[0], args.data_revision, state=args.state_columns, action=args.action_columns
+        )
         job = Finetune(
             args.source,
             dataset,
@@ -91,6 +101,7 @@ def run(args: argparse.Namespace) -> None:
             tokenizer=args.tokenizer,
             preset=args.preset,
             revision=args.revision,
+            base=args.base,
             device=args.device,
         )
         if first:

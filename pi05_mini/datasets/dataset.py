@@ -1,24 +1,20 @@
-"""A dataset's frames, in any order, in memory that does not grow with their number."""
+"""A dataset's frames, in any order."""
 
 import hashlib
-import tempfile
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from copy import copy
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from pi05_mini.datasets.layout import LANGUAGE, Layout, locate
-from pi05_mini.datasets.pictures import Videos, stored_picture
+from pi05_mini.datasets.alignment import Clip, Times, align
+from pi05_mini.datasets.layout import Episode, Layout, locate
+from pi05_mini.datasets.pictures import Videos, frame_times, sampled_digest, stored_picture
+from pi05_mini.datasets.rows import ROWS_AT_ONCE, UNLABELLED, Reader, Rows, spool
 from pi05_mini.errors import InputError
-from pi05_mini.files import Location, reading
-
-ROWS_AT_ONCE = 2048
-UNLABELLED = -1
+from pi05_mini.files import Location
 
 
 class Dataset:
@@ -27,55 +23,60 @@ class Dataset:
     `rows` has a record for each frame: "state", "action", "time" (in its episode), "episode" (an index
     into `episodes`), "task" and "subtask" (into `sentences`) and "row" (in its file). Opening a dataset
     checks every record and spools them to a temporary file. Pictures are decoded when they are asked for.
+    `state` and `action` name the columns to join, if they are not the usual ones. `left_out` gives the
+    reason for each episode that is not here, by its number.
     """
 
-    def __init__(self, source: Location, revision: str | None = None) -> None:
-        self.source, self.layout = str(source), Layout(locate(source, revision))
-        layout = self.layout
-        self.fps, self.cameras, self.episodes = layout.fps, layout.cameras, layout.episodes
-        self.names = {"state": layout.names(layout.state), "action": layout.names(layout.action)}
-        self._videos = Videos(self.fps)
-        self._numbers: dict[str, int] = {}  # of the sentences that are in use
-        self._positions = {episode.number: i for i, episode in enumerate(self.episodes)}
-        self._record = np.dtype(
-            [(name, np.float32, (len(names),)) for name, names in self.names.items()]
-            + [("time", np.float64), *((name, np.int32) for name in ("episode", "task", "subtask", "row"))]
-        )
-        digest, self.labelled = hashlib.sha256(), 0  # frames with a subtask
-        self.ends = np.zeros(len(self.episodes), np.int64)  # one past each episode's last frame
-        counts = np.zeros_like(self.ends)
-        with tempfile.TemporaryFile() as spool:
-            for path in dict.fromkeys(episode.data for episode in self.episodes):
-                with reading(path, InputError):
-                    for rows in self._read(path):
-                        np.maximum.at(self.ends, rows["episode"], counts.sum() + 1 + np.arange(len(rows)))
-                        np.add.at(counts, rows["episode"], 1)
-                        self.labelled += int((rows["subtask"] != UNLABELLED).sum())
-                        digest.update(rows.tobytes())
-                        spool.write(rows.tobytes())
-            self._check_lengths(counts)
-            spool.flush()
-            self.rows: NDArray[Any] = np.asarray(np.memmap(spool, self._record, "r"))
-        self.sentences = list(self._numbers)
-        digest.update(repr(self.sentences).encode())
-        self.fingerprint = digest.hexdigest()[:16]  # of all but the pictures
+    def __init__(
+        self,
+        source: Location,
+        revision: str | None = None,
+        *,
+        state: Sequence[str] | None = None,
+        action: Sequence[str] | None = None,
+    ) -> None:
+        self.source = str(source)
+        self.layout = layout = Layout(locate(source, revision), state, action)
+        self.fps, self.cameras, self.names = layout.fps, layout.cameras, layout.names
+        self.left_out: dict[int, str] = {}
+        self._videos = Videos()
+        self._shown: dict[tuple[str, int], Times | str] = {}  # by camera and episode: see `_times`
+
+        reader = Reader(layout)
+        self._found: dict[int, tuple[Episode, Rows]] = {}
+        self._gather(reader)
+        self.sentences = list(reader.sentences)
+        for number, (_, rows) in self._found.items():
+            if (rows["task"] == UNLABELLED).any():
+                self.left_out.setdefault(number, "it has no task")
+        self._settle()
 
     def __len__(self) -> int:
         return len(self.rows)
 
-    def pictures_fingerprint(self) -> str:
-        """A digest of the files that hold the pictures: each one's size, and a few blocks from along it."""
-        digest = hashlib.sha256()
-        videos = [path for episode in self.episodes for path, _ in episode.videos.values()]
-        tables = [episode.data for episode in self.episodes if len(episode.videos) < len(self.cameras)]
-        for path in dict.fromkeys(videos + tables):
-            with reading(path, InputError), path.open("rb") as file:
-                size = path.stat().st_size
-                digest.update(str(size).encode())
-                for quarter in range(4):
-                    file.seek(size * quarter // 4)
-                    digest.update(file.read(2**14))
-        return digest.hexdigest()[:16]
+    def with_pictures(self, cameras: Sequence[str]) -> "Dataset":
+        """Without the episodes in which some row has no picture of its own from one of these cameras."""
+        faults = {}
+        for episode in self.episodes:
+            for camera in cameras:
+                if camera in episode.videos and isinstance(fault := self._times(camera, episode), str):
+                    faults[episode.number] = fault
+        if not faults:
+            return self
+        fewer = copy(self)
+        fewer.left_out = self.left_out | faults
+        fewer._settle()
+        return fewer
+
+    def pictures_fingerprint(self, cameras: Sequence[str]) -> str:
+        """A digest of the files that hold these cameras' pictures."""
+        paths = [
+            episode.videos[camera].path if camera in episode.videos else episode.data
+            for episode in self.episodes
+            for camera in cameras
+        ]
+        digests = " ".join(map(sampled_digest, dict.fromkeys(paths)))
+        return hashlib.sha256(digests.encode()).hexdigest()[:16]
 
     def task(self, frame: int) -> str:
         return self.sentences[self.rows["task"][frame]]
@@ -85,15 +86,18 @@ class Dataset:
         return None if number == UNLABELLED else self.sentences[number]
 
     def picture(self, frame: int, camera: str) -> NDArray[np.uint8]:
-        """RGB, height × width × 3."""
+        """RGB, height × width × 3. It is this frame's own, or there is an error."""
+        frame = range(len(self))[frame]
         row = self.rows[frame]
         episode = self.episodes[row["episode"]]
         if camera not in self.cameras:
             raise InputError(f"There is no camera {camera!r}. The dataset has {', '.join(self.cameras)}.")
         if camera not in episode.videos:
             return stored_picture(episode.data, camera, int(row["row"]))
-        path, start = episode.videos[camera]
-        return self._videos.frame(path, start + row["time"])
+        times = self._times(camera, episode)
+        if isinstance(times, str):
+            raise InputError(f"Episode {episode.number} has no pictures: {times}.")
+        return self._videos.frame(episode.videos[camera].path, times[frame - self.ends[row["episode"]]])
 
     def chunks(
         self, frames: NDArray[np.int64], horizon: int
@@ -105,64 +109,81 @@ class Dataset:
         steps, ends = frames[:, None] + np.arange(horizon), self.ends[self.rows["episode"][frames], None]
         return self.rows["action"][np.minimum(steps, ends - 1)], steps < ends
 
-    def _read(self, path: Path) -> Iterator[NDArray[Any]]:
-        layout, start = self.layout, 0
-        wanted = [layout.state, layout.action, "timestamp", "episode_index", "frame_index", "task_index"]
-        with pq.ParquetFile(path, buffer_size=2**20, pre_buffer=False) as file:
-            labels = [name for name in (LANGUAGE, "subtask_index") if name in file.schema_arrow.names]
-            for batch in file.iter_batches(ROWS_AT_ONCE, columns=wanted + labels, use_threads=False):
-                rows, numbers = np.zeros(len(batch), self._record), batch["episode_index"].to_pylist()
-                rows["episode"] = [self._positions.get(number, -1) for number in numbers]
-                rows["row"], start = start + np.arange(len(batch)), start + len(batch)
-                listed = np.array([i >= 0 and self.episodes[i].data == path for i in rows["episode"]], bool)
-                if listed.any():
-                    yield self._fill(rows[listed], batch.filter(listed))
+    def _gather(self, reader: Reader) -> None:
+        """Find each listed episode's rows. If two files have them, the one that the list names is meant."""
+        listed = self.layout.episodes
+        places: dict[int, tuple[Path, slice]] = {}
+        faults: dict[int, str] = {}
 
-    def _fill(self, rows: NDArray[Any], batch: pa.RecordBatch) -> NDArray[Any]:
-        layout = self.layout
-        for field, column in (("state", layout.state), ("action", layout.action), ("time", "timestamp")):
-            values, size = batch[column], rows[field][0].size
-            nested = pa.types.is_nested(values.type)  # LeRobot stores a list of one number as that number
-            sizes = set(pc.list_value_length(values).to_pylist()) if nested else {1}
-            if sizes != {size}:
-                raise ValueError(f"{column} should have {size} numbers in each row, and has {sizes}.")
-            flat = (values.flatten() if nested else values).to_numpy(zero_copy_only=False)
-            rows[field] = flat.reshape(rows[field].shape)
-            for row, *where in np.argwhere(~np.isfinite(rows[field]))[:1]:
-                place = f"episode {batch['episode_index'][row]}, frame {batch['frame_index'][row]}"
-                what = column + "".join(f" ({self.names[field][i]})" for i in where)
-                raise ValueError(f"{what} is not finite in {place}. Mend or delete that episode.")
-        for number in (numbers := set(tasks := batch["task_index"].to_pylist())) - set(layout.tasks):
-            raise ValueError(f"it refers to task {number}, and the list of tasks has no such number.")
-        known = {number: self._number(layout.tasks[number]) for number in sorted(numbers)}
-        rows["task"] = [known[number] for number in tasks]
-        rows["subtask"] = [self._number(text) if text else UNLABELLED for text in self._subtasks(batch, rows)]
-        return rows
+        def pieces() -> Iterator[Rows]:
+            start = 0
+            for path in self.layout.data_files():
+                for number, rows, consecutive in reader.episodes(path):
+                    if number not in listed:
+                        faults[number] = "it is not in the list of episodes"
+                    elif number not in places or path == listed[number].data:
+                        places[number] = path, slice(start, start + len(rows))
+                        start += len(rows)
+                        faults[number] = "" if consecutive else f"its frames in {path} skip or repeat"
+                        yield rows
 
-    def _subtasks(self, batch: pa.RecordBatch, rows: NDArray[Any]) -> list[str | None]:
-        found: list[str | None] = [None] * len(rows)
-        if "subtask_index" in batch.schema.names:
-            found = [self.layout.subtasks.get(number) for number in batch["subtask_index"].to_pylist()]
-        if LANGUAGE in batch.schema.names:
-            # Every frame lists all of its episode's notes. The latest subtask that has begun is in force.
-            for first in np.unique(rows["episode"], return_index=True)[1]:
-                notes = [note for note in batch[LANGUAGE][first].as_py() or [] if note["style"] == "subtask"]
-                for note in sorted(notes, key=lambda note: note["timestamp"]):
-                    begun = (rows["episode"] == rows["episode"][first]) & (rows["time"] >= note["timestamp"])
-                    for i in np.flatnonzero(begun):
-                        found[i] = note["content"]
-        return found
-
-    def _number(self, sentence: str) -> int:
-        return self._numbers.setdefault(sentence, len(self._numbers))
-
-    def _check_lengths(self, counts: NDArray[np.int64]) -> None:
-        start = 0
-        for i in np.argsort(self.ends):
-            episode = self.episodes[i]
-            if not episode.length == counts[i] == self.ends[i] - start:
-                raise InputError(
-                    f"Episode {episode.number} should be {episode.length} frames in a row, and "
-                    f"{episode.data} has {counts[i]}{', scattered' if counts[i] == episode.length else ''}."
+        spooled = spool(pieces(), reader.record)
+        for number, episode in listed.items():
+            if number in places:
+                path, span = places[number]
+                self._found[number] = (
+                    episode._replace(length=span.stop - span.start, data=path),
+                    spooled[span],
                 )
-            start = self.ends[i]
+            else:
+                faults[number] = f"it has no rows, in {episode.data} or elsewhere"
+        self.left_out |= {number: fault for number, fault in faults.items() if fault}
+
+    def _settle(self) -> None:
+        """Number the frames of the episodes that are not left out."""
+        kept = [found for number, found in self._found.items() if number not in self.left_out]
+        if not kept:
+            raise InputError(f"No episode of {self.source} can be used. {' '.join(self.omissions()[:3])}")
+        digest = hashlib.sha256()
+        self.labelled = 0  # frames with a subtask
+
+        def pieces() -> Iterator[Rows]:
+            for i, (_, rows) in enumerate(kept):
+                for start in range(0, len(rows), ROWS_AT_ONCE):
+                    piece = rows[start : start + ROWS_AT_ONCE].copy()
+                    piece["episode"] = i
+                    self.labelled += int((piece["subtask"] != UNLABELLED).sum())
+                    digest.update(piece.tobytes())
+                    yield piece
+
+        self.episodes = [episode for episode, _ in kept]
+        self.ends = np.cumsum([episode.length for episode in self.episodes])  # one past each last frame
+        self.rows = spool(pieces(), kept[0][1].dtype)
+        digest.update(repr(self.sentences).encode())
+        self.fingerprint = digest.hexdigest()[:16]  # of all but the pictures
+
+    def omissions(self) -> list[str]:
+        """A sentence for each reason why episodes are left out."""
+        numbers = defaultdict(list)
+        for number, reason in sorted(self.left_out.items()):
+            numbers[reason].append(str(number))
+        return [f"Left out episode {', '.join(which)}: {reason}." for reason, which in numbers.items()]
+
+    def _times(self, camera: str, episode: Episode) -> Times | str:
+        """When each of an episode's rows is shown in its video, or why that cannot be known."""
+        if (camera, episode.number) not in self._shown:
+            path = episode.videos[camera].path
+            self._shown.update(self._align(camera, path))
+        return self._shown[camera, episode.number]
+
+    def _align(self, camera: str, path: Path) -> dict[tuple[str, int], Times | str]:
+        sharing = [self._found[number] for number in self.layout.sharing[path] if number in self._found]
+        try:
+            frames = frame_times(path)
+        except InputError as error:
+            return {(camera, episode.number): str(error).rstrip(".") for episode, _ in sharing}
+        clips = [Clip(*episode.videos[camera][1:], rows["time"]) for episode, rows in sharing]
+        return {
+            (camera, episode.number): f"in the video {path}, {own}" if isinstance(own, str) else frames[own]
+            for (episode, _), own in zip(sharing, align(frames, clips, self.fps), strict=True)
+        }

@@ -1,8 +1,10 @@
 """What a LeRobot dataset's meta folder says: its columns, its sentences, and where each episode lies."""
 
 import json
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,20 +12,38 @@ import huggingface_hub
 import numpy as np
 import pyarrow.parquet as pq
 
+from pi05_mini.datasets import columns
 from pi05_mini.errors import InputError
 from pi05_mini.files import Location, asking_hub, is_hub_name, leads_outside, read_json, reading
 from pi05_mini.inputs.conventions import IMAGE_PREFIX
 
 VERSIONS = ("v2.0", "v2.1", "v3.0")
-STATE, ACTION = ("observation.state", "state"), ("action", "actions")  # LeRobot's names, then openpi's
 LANGUAGE, PICTURES = "language_persistent", ("video", "image")
+FIELD = r"\{[a-z_]+(:0\dd)?\}"  # in the pattern of a path
+LFS_POINTER = b"version https://git-lfs"
+
+
+class Video(NamedTuple):
+    path: Path
+    start: float  # the episode's span in it, in seconds
+    end: float
 
 
 class Episode(NamedTuple):
     number: int
     length: int
     data: Path
-    videos: dict[str, tuple[Path, float]]  # camera -> its file, and the second at which the episode starts
+    videos: dict[str, Video]  # by camera
+
+
+@contextmanager
+def opening(path: Path) -> Iterator[None]:
+    """`reading`, which also knows the commonest reason why a dataset's file cannot be read."""
+    with reading(path, InputError):
+        with path.open("rb") as file:
+            if file.read(len(LFS_POINTER)) == LFS_POINTER:
+                raise ValueError("it is a Git LFS pointer, and not the file itself. Run `git lfs pull`.")
+        yield
 
 
 def locate(source: Location, revision: str | None = None) -> Path:
@@ -41,8 +61,9 @@ def locate(source: Location, revision: str | None = None) -> Path:
 
 
 class Layout:
-    def __init__(self, folder: Path) -> None:
-        self.folder, self.info = folder, read_json(folder / "meta/info.json", InputError)
+    def __init__(self, folder: Path, state: Sequence[str] | None, action: Sequence[str] | None) -> None:
+        self.folder = folder
+        self.info = read_json(folder / "meta/info.json", InputError)
         with reading(folder / "meta/info.json", InputError):
             self.version, self.features = self.info["codebase_version"], self.info["features"]
             if self.version not in VERSIONS:
@@ -52,7 +73,11 @@ class Layout:
             self.fps = float(self.info["fps"])
             if not 0 < self.fps <= 10_000:
                 raise ValueError(f"it has {self.fps} frames a second.")
-            self.state, self.action = self._column(STATE), self._column(ACTION)
+            given = {"state": state, "action": action}
+            self.columns = {kind: columns.choose(self.features, kind, given[kind]) for kind in given}
+            self.names = {kind: columns.names(self.features, self.columns[kind]) for kind in given}
+            used = self.columns["state"] + self.columns["action"]
+            self.unused = [name for name in columns.numeric(self.features) if name not in used]
             self.cameras = [name for name, feature in self.features.items() if _is_colour(feature)]
             for name in set(self.features) - set(self.cameras):
                 if name.startswith(IMAGE_PREFIX) and (kind := self.features[name]["dtype"]) not in PICTURES:
@@ -64,43 +89,44 @@ class Layout:
         # LeRobot 0.4 numbered subtasks like tasks. Later versions have the LANGUAGE column instead.
         self.subtasks = self._sentences("subtask") if "subtask_index" in self.features else {}
         with reading(f"The list of episodes in {folder / 'meta'}", InputError):
-            self.episodes = [self._episode(row) for row in self._table("episodes") if row["length"] != 0]
-            if not 0 < len(self.episodes) == len({episode.number for episode in self.episodes}):
+            listed = [self._episode(row) for row in self._table("episodes") if row["length"] != 0]
+            self.episodes = {episode.number: episode for episode in listed}
+            if not 0 < len(listed) == len(self.episodes):
                 raise ValueError("it is empty, or has an episode twice.")
+        self.sharing: dict[Path, list[int]] = {}  # the episodes in each video
+        for episode in listed:
+            for path in {video.path for video in episode.videos.values()}:
+                self.sharing.setdefault(path, []).append(episode.number)
 
-    def names(self, column: str) -> list[str]:
-        """What each number of the state or the action is called. With no usable names, its position."""
-        [size], names = self.features[column]["shape"], self.features[column].get("names")
-        if isinstance(names, dict):  # {"motors": [...]}
-            names = [name for group in names.values() if isinstance(group, list) for name in group]
-        return list(map(str, names if isinstance(names, list) and len(names) == size else range(size)))
+    def data_files(self) -> list[Path]:
+        """All that there are. Version 3's list of episodes is often wrong about which holds which."""
+        listed = [episode.data for episode in self.episodes.values() if episode.data.is_file()]
+        others = self._files(re.sub(FIELD, "*", self.info["data_path"])) if self.version == "v3.0" else []
+        return list(dict.fromkeys(listed + others))
 
-    def _column(self, spellings: tuple[str, ...]) -> str:
-        for name in spellings:
-            if name in self.features:
-                shape = self.features[name]["shape"]
-                if len(shape) != 1 or type(shape[0]) is not int or not 1 <= shape[0] <= 1024:
-                    raise ValueError(f"{name} must be a list of 1 to 1024 numbers, not of shape {shape}.")
-                return name
-        raise ValueError(f"it has no column {spellings[0]}, only {', '.join(self.features)}.")
+    def _files(self, pattern: str) -> list[Path]:
+        """Without those that macOS adds beside each file on another system's disk."""
+        return sorted(path for path in self.folder.glob(pattern) if not path.name.startswith("._"))
 
     def _table(self, name: str) -> Iterator[dict[str, Any]]:
         """The rows of one of the tables, which were JSON lines before version 3."""
         meta = self.folder / "meta"
         if self.version != "v3.0":
-            with (meta / f"{name}.jsonl").open(encoding="utf-8-sig") as lines:
+            path = meta / f"{name}.jsonl"
+            with opening(path), path.open(encoding="utf-8-sig") as lines:
                 yield from (json.loads(line) for line in lines if line.strip())
             return
-        for path in sorted(meta.glob(f"{name}/*/*.parquet")) or [meta / f"{name}.parquet"]:
-            with pq.ParquetFile(path) as file:
-                columns = [column for column in file.schema_arrow.names if not column.startswith("stats/")]
-                yield from file.read(columns).to_pylist()
+        for path in self._files(f"meta/{name}/*/*.parquet") or [meta / f"{name}.parquet"]:
+            with opening(path), pq.ParquetFile(path) as file:
+                wanted = [column for column in file.schema_arrow.names if not column.startswith("stats/")]
+                yield from file.read(wanted).to_pylist()
 
     def _sentences(self, kind: str) -> dict[int, str]:
         with reading(f"The list of {kind}s in {self.folder / 'meta'}", InputError):
             sentences: dict[int, str] = {}
             for row in self._table(f"{kind}s"):
                 number, text = int(row[f"{kind}_index"]), row.get(kind, row.get("__index_level_0__"))
+                text = "" if text is None and kind in row else text
                 if not isinstance(text, str) or sentences.setdefault(number, text) != text:
                     raise ValueError(f"{kind} {number} has no text, or two.")
             return sentences
@@ -113,21 +139,18 @@ class Layout:
                 fields |= {name: int(row[f"{owner}/{name}"]) for name in ("chunk_index", "file_index")}
             else:
                 fields |= {"episode_index": number, "episode_chunk": number // self.info["chunks_size"]}
-            if re.search("[{}]", re.sub(r"\{[a-z_]+(:0\dd)?\}", "", template)):
+            if re.search("[{}]", re.sub(FIELD, "", template)):
                 raise ValueError(f"the path {template} is not a plain pattern.")
             if leads_outside(name := template.format(**fields)):
                 raise ValueError(f"the path {name} leads outside the dataset.")
-            if not (self.folder / name).is_file():
-                raise ValueError(f"episode {number} needs {self.folder / name}, which is missing.")
             return self.folder / name
 
-        videos = {
-            camera: (
-                file(self.info["video_path"], f"videos/{camera}", video_key=camera),
-                float(row[f"videos/{camera}/from_timestamp"]) if self.version == "v3.0" else 0.0,
-            )
-            for camera in self.videos
-        }
+        videos = {}
+        for camera in self.videos:
+            span = [0.0, math.inf]
+            if self.version == "v3.0":
+                span = [float(row[f"videos/{camera}/{end}_timestamp"]) for end in ("from", "to")]
+            videos[camera] = Video(file(self.info["video_path"], f"videos/{camera}", video_key=camera), *span)
         return Episode(number, int(row["length"]), file(self.info["data_path"], "data"), videos)
 
 

@@ -3,7 +3,9 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
+from fractions import Fraction
 from itertools import chain
+from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -38,11 +40,26 @@ class Demonstration(NamedTuple):
     subtasks: Sequence[str] = ()  # one a frame, if there are any
 
 
-def write(folder: Location, episodes: Iterable[Demonstration], fps: int, names: Sequence[str]) -> int:
-    """`names` are those of the state's numbers, and of the action's. Returns the number of frames."""
+def write(
+    folder: Location,
+    episodes: Iterable[Demonstration],
+    fps: float,
+    names: Sequence[str],
+    action_names: Sequence[str] | None = None,
+) -> int:
+    """Returns the number of frames. `names` are the state's, and the action's unless it has its own.
+
+    An episode needs one picture from each camera, one state and one action for every frame.
+    """
+    if isinstance(fps, bool) or not isinstance(fps, Real) or not 0.01 <= fps <= 10_000:
+        raise InputError(f"The rate must be from 0.01 to 10,000 frames a second, not {fps!r}.")
+    rate = Fraction(float(fps)).limit_denominator(1001)
+    fps = int(rate) if rate.denominator == 1 else float(rate)
     episodes = iter(episodes)
     if (first := next(episodes, None)) is None:
         raise InputError("A dataset needs at least one episode.")
+    labels = {"observation.state": list(names), "action": list(action_names or names)}
+    _check(first, 0, first, labels)
     tasks: dict[str, int] = {}
     listing, numbers, total = [], [], 0
     with new_folder(folder, InputError) as root, ExitStack() as files:
@@ -51,10 +68,11 @@ def write(folder: Location, episodes: Iterable[Demonstration], fps: int, names: 
         for camera, pictures in first.pictures.items():
             video = files.enter_context(av.open(str(_place(root, VIDEO, video_key=camera)), "w"))
             stream: Any = video.add_stream(
-                CODEC, fps, OPTIONS, height=pictures.shape[1], width=pictures.shape[2], pix_fmt=PIXELS
+                CODEC, rate, OPTIONS, height=pictures.shape[1], width=pictures.shape[2], pix_fmt=PIXELS
             )
             streams[camera] = stream
         for number, episode in enumerate(chain([first], episodes)):
+            _check(episode, number, first, labels)
             data.write_table(_table(episode, number, total, tasks.setdefault(episode.task, len(tasks)), fps))
             for camera, stream in streams.items():
                 for picture in episode.pictures[camera]:
@@ -87,9 +105,37 @@ def write(folder: Location, episodes: Iterable[Demonstration], fps: int, names: 
         write_json(
             root / "meta/info.json",
             {"codebase_version": "v3.0", "fps": fps, **totals, "splits": {"train": f"0:{len(listing)}"}}
-            | {"data_path": DATA, "video_path": VIDEO, "features": _features(first, fps, names)},
+            | {"data_path": DATA, "video_path": VIDEO, "features": _features(first, fps, labels)},
         )
     return total
+
+
+def _check(
+    episode: Demonstration, number: int, first: Demonstration, labels: Mapping[str, list[str]]
+) -> None:
+    """One picture too many would put every later episode out of step."""
+    frames = len(episode.states)
+    if not frames or not isinstance(episode.task, str) or not episode.task.strip():
+        raise InputError(f"Episode {number} needs a task, and at least one frame.")
+    if not episode.pictures or episode.pictures.keys() != first.pictures.keys():
+        raise InputError(f"Episode {number} needs at least one camera, and the same ones as the first.")
+    if len(episode.subtasks) != (frames if len(first.subtasks) else 0):
+        raise InputError(f"Episode {number} needs a subtask for every frame, or no episode may have any.")
+    for (column, names), values in zip(labels.items(), (episode.states, episode.actions), strict=True):
+        if np.shape(values) != (frames, len(names)):
+            raise InputError(
+                f"In episode {number}, {column} has the shape {np.shape(values)}, and not {frames} frames × "
+                f"{len(names)} names. If actions have other names than states, pass action_names."
+            )
+        if not np.isfinite(values).all():
+            raise InputError(f"In episode {number}, {column} is not finite.")
+    for camera, pictures in episode.pictures.items():
+        shape = (frames, *first.pictures[camera].shape[1:3], 3)
+        if pictures.shape != shape or pictures.dtype != np.uint8:
+            raise InputError(
+                f"In episode {number}, {camera} has {pictures.dtype} pictures, {pictures.shape}. "
+                f"They must be uint8, {shape}: one for each of its {frames} states."
+            )
 
 
 def _place(root: Path, pattern: str, **fields: str) -> Path:
@@ -98,7 +144,7 @@ def _place(root: Path, pattern: str, **fields: str) -> Path:
     return path
 
 
-def _table(episode: Demonstration, number: int, start: int, task: int, fps: int) -> pa.Table:
+def _table(episode: Demonstration, number: int, start: int, task: int, fps: float) -> pa.Table:
     frames = np.arange(len(episode.states))
     times = (frames / fps).astype(np.float32)
     columns = {
@@ -117,7 +163,7 @@ def _table(episode: Demonstration, number: int, start: int, task: int, fps: int)
     return pa.table(columns)
 
 
-def _listed(episode: Demonstration, number: int, start: int, fps: int) -> dict[str, Any]:
+def _listed(episode: Demonstration, number: int, start: int, fps: float) -> dict[str, Any]:
     end, videos = start + len(episode.states), [f"videos/{camera}" for camera in episode.pictures]
     row = {"episode_index": number, "tasks": [episode.task], "length": end - start}
     row |= {"dataset_from_index": start, "dataset_to_index": end}
@@ -133,12 +179,15 @@ def _statistics(values: NDArray[np.float32]) -> dict[str, list[float]]:
     return {name: numbers.tolist() for name, numbers in found.items()} | {"count": [len(values)]}
 
 
-def _features(episode: Demonstration, fps: int, names: Sequence[str]) -> dict[str, Any]:
+def _features(episode: Demonstration, fps: float, labels: Mapping[str, list[str]]) -> dict[str, Any]:
     def single(dtype: str) -> dict[str, Any]:
         return {"dtype": dtype, "shape": [1], "names": None}
 
-    numbers = {"dtype": "float32", "shape": [len(names)], "names": list(names)}
-    features = {"observation.state": numbers, "action": numbers, "timestamp": single("float32")}
+    features: dict[str, Any] = {
+        column: {"dtype": "float32", "shape": [len(names)], "names": names}
+        for column, names in labels.items()
+    }
+    features["timestamp"] = single("float32")
     features |= {name: single("int64") for name in COUNTERS}
     features |= {LANGUAGE: single("language")} if episode.subtasks else {}
     info = {"video.codec": CODEC, "video.pix_fmt": PIXELS, "video.fps": fps, "is_depth_map": False}

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import torch
 
-from pi05_mini.checkpoints import Survey
+from pi05_mini.checkpoints import Inspection
 from pi05_mini.datasets import Dataset
 from pi05_mini.errors import InputError
 from pi05_mini.inputs.conventions import Conventions
@@ -19,16 +19,15 @@ from pi05_mini.training.options import Options
 
 
 def new_conventions(
-    survey: Survey, dataset: Dataset, options: Options, cameras: Mapping[str, str], subtasks: bool
+    checkpoint: Inspection, dataset: Dataset, options: Options, cameras: Mapping[str, str], subtasks: bool
 ) -> tuple[Conventions, list[str]]:
     """The conventions, and warnings about the data. `cameras` maps the dataset's to the checkpoint's."""
-    assert survey.config
-    known = survey.conventions
-    horizon = options.horizon or survey.config.horizon
+    assert checkpoint.config
+    known = checkpoint.conventions
+    horizon = options.horizon or checkpoint.config.horizon
     alike, mismatches = compatibility.mismatches(dataset, known, horizon) if known else (False, [])
-    relative = known.relative if known and alike else ()
-    if options.relative is not None:
-        relative = compatibility.dimensions(dataset, options.relative)
+    inherited = known.relative if known and alike else ()
+    relative = compatibility.dimensions(dataset, inherited if options.relative is None else options.relative)
     warnings = mismatches + compatibility.already_relative(dataset, relative)
     state = compatibility.quantiles(dataset, "state", (), horizon, warnings)
     actions = compatibility.quantiles(dataset, "action", relative, horizon, warnings)
@@ -40,10 +39,12 @@ def new_conventions(
             raise InputError(f"The checkpoint's statistics do not fit. {reason} Use the data's.")
         state, actions = known.state, known.actions
         if not options.horizon:
-            play = play or survey.description.play
-    elif survey.format != "pi05_mini":
+            play = play or checkpoint.description.play
+    elif checkpoint.format != "pi05_mini":
         # Other trainers' weights move to LeRobot's present conventions, so that they can be exported.
+        described = checkpoint.description
         known = Conventions(("",), state, actions, resize="torch", planner="experimental")
+        known = replace(known, wording=described.wording, never_written=described.never_written)
     assert known
     if (play or 0) > horizon:
         raise InputError(f"A chunk has {horizon} actions, so {play} cannot be played from it.")
@@ -67,8 +68,8 @@ def check_sentences(policy: Policy, dataset: Dataset, subtasks: bool) -> None:
     worst = policy.conventions.state.restore(torch.full((1, policy.state_dim), 0.5))
     observation = Observation(torch.empty(1, 0), torch.empty(1, 0), worst)
     cues: list[Literal["Action", "Subtask"]] = ["Action", "Subtask"] if subtasks else ["Action"]
-    used = range(len(dataset.sentences)) if subtasks else np.unique(dataset.rows["task"])
-    for text in (dataset.sentences[i] for i in used):
+    used = np.union1d(dataset.rows["task"], dataset.rows["subtask" if subtasks else "task"])
+    for text in (dataset.sentences[i] for i in used if i >= 0):
         try:
             check_prompt(text)
             for cue in cues:

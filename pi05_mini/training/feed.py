@@ -1,11 +1,16 @@
 """A dataset as the trainer's batches."""
 
-from collections.abc import Mapping, Sequence
+import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
+from torch import Tensor
 
 from pi05_mini.datasets import Dataset
+from pi05_mini.errors import InputError
 from pi05_mini.policy import Observation, Policy
 from pi05_mini.seeds import generator
 from pi05_mini.training.losses import Batch, make_batch
@@ -13,6 +18,7 @@ from pi05_mini.training.losses import Batch, make_batch
 # With subtask labels, examples take turns: two chunks under the subtask, the subtask itself as text, and a
 # chunk under the task alone, so that the policy also runs with no planner.
 TURNS = ("under subtask", "subtask", "under subtask", "under task")
+TRIES = 10
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,7 @@ class Feed:
     micro_batch: int
     subtasks: bool
     seed: int
+    bounds: Mapping[str, NDArray[np.float32]]  # of the state and the action: see `compatibility.plausible`
 
     @property
     def parts(self) -> int:
@@ -32,33 +39,49 @@ class Feed:
     def __call__(self, step: int, part: int, rng: torch.Generator) -> Batch:
         return self.batch(step, part)
 
-    def observe(self, frames: Sequence[int]) -> Observation:
+    def observe(self, frame: int) -> Observation:
         """Through `Policy.observe`, so that training sees exactly what the robot's pictures will become."""
-        dataset = self.dataset
-        seen = [
-            self.policy.observe(
-                {name: dataset.picture(frame, camera) for name, camera in self.cameras.items()},
-                dataset.rows["state"][frame],
-            )
-            for frame in frames
-        ]
-        return Observation(*map(torch.cat, zip(*seen, strict=True)))
+        pictures = {name: self.dataset.picture(frame, camera) for name, camera in self.cameras.items()}
+        return self.policy.observe(pictures, self.dataset.rows["state"][frame].clip(*self.bounds["state"]))
+
+    def readable(self, frame: int) -> tuple[int, Observation]:
+        """This frame, or if its picture is damaged, another. One bad picture must not strand a run."""
+        for attempt in range(TRIES):
+            try:
+                return frame, self.observe(frame)
+            except InputError as error:
+                warnings.warn(f"A frame is left out. {error}", stacklevel=1)
+                frame = int(torch.randint(len(self.dataset), (), generator=generator(frame, attempt)))
+        return frame, self.observe(frame)
+
+    def chunks(self, frames: NDArray[np.int64]) -> tuple[Tensor, Tensor]:
+        """Each frame's actions, and the steps that count: none past the episode's end, and no glitch."""
+        recorded, valid = self.dataset.chunks(frames, self.policy.model.config.horizon)
+        actions = recorded.clip(*self.bounds["action"])
+        state = self.dataset.rows["state"][frames]
+        valid &= (actions == recorded).all(-1) & (state == state.clip(*self.bounds["state"])).all(-1)[:, None]
+        return torch.from_numpy(actions), torch.from_numpy(valid)
 
     def batch(self, step: int, part: int) -> Batch:
         policy, dataset = self.policy, self.dataset
         # Drawn with replacement, a whole step's at once: they are the same whatever the micro-batch.
         drawn = torch.randint(len(dataset), (self.batch_size,), generator=generator(self.seed, step, 0, 1))
         start = part * self.micro_batch
-        frames = drawn[start : start + self.micro_batch]
-        observation = self.observe(frames.tolist())
-        actions, valid = map(torch.from_numpy, dataset.chunks(frames.numpy(), policy.model.config.horizon))
-        prompts, answers = [], []
-        for i, frame in enumerate(frames.tolist()):
+        frames, seen = zip(*map(self.readable, drawn[start : start + self.micro_batch].tolist()), strict=True)
+        actions, valid = self.chunks(np.array(frames))
+
+        prompts: list[str] = []
+        answers: list[list[int] | None] = []
+        for i, (frame, observation) in enumerate(zip(frames, seen, strict=True)):
             subtask = dataset.subtask(frame) if self.subtasks else None
-            turn = TURNS[(step + start + i) % len(TURNS)] if subtask else "under task"
-            words = subtask if subtask and turn == "under subtask" else dataset.task(frame)
-            one = Observation(*(field[i : i + 1] for field in observation))
-            prompts += policy.prompts(one, [words], "Subtask" if turn == "subtask" else "Action")
-            answers.append(policy.tokenizer.encode([subtask])[0] if subtask and turn == "subtask" else None)
-            valid[i] &= turn != "subtask"
-        return make_batch(policy, observation, prompts, answers, actions if valid.any() else None, valid)
+            turn = TURNS[(step + start + i) % len(TURNS)]
+            if subtask and turn == "subtask":
+                prompts += policy.prompts(observation, [dataset.task(frame)], "Subtask")
+                answers.append(policy.answer_tokens(subtask))
+                valid[i] = False
+            else:
+                words = subtask if subtask and turn == "under subtask" else dataset.task(frame)
+                prompts += policy.prompts(observation, [words])
+                answers.append(None)
+        together = Observation(*map(torch.cat, zip(*seen, strict=True)))
+        return make_batch(policy, together, prompts, answers, actions if None in answers else None, valid)

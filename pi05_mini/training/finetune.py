@@ -3,11 +3,11 @@
 import hashlib
 import json
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Any, get_args
 
 import torch
 
-from pi05_mini.checkpoints import Survey, load_model, locate
+from pi05_mini.checkpoints import Preset, inspect, load_model, locate
 from pi05_mini.checkpoints.headers import skeleton
 from pi05_mini.checkpoints.vocabulary import paligemma_tokenizer
 from pi05_mini.checkpoints.weights import Device, is_large, placement
@@ -17,7 +17,7 @@ from pi05_mini.files import Location
 from pi05_mini.model import Pi05
 from pi05_mini.policy import Policy
 from pi05_mini.training import compatibility, memory, modes, processes, run
-from pi05_mini.training.compatibility import short
+from pi05_mini.training.compatibility import Column, short
 from pi05_mini.training.conventions import check_sentences, new_conventions
 from pi05_mini.training.feed import Feed
 from pi05_mini.training.options import Options
@@ -39,46 +39,62 @@ class Finetune:
         options: Options = Options(),  # noqa: B008 - it is frozen
         *,
         tokenizer: Location | None = None,
-        preset: str | None = None,
+        preset: str | Preset | None = None,
         revision: str | None = None,
+        base: Location | None = None,
         device: Device = None,
     ) -> None:
-        survey = Survey(
-            locate(source, revision), preset, None, tokenizer, other_robot=options.stats == "data"
+        checkpoint = inspect(
+            locate(source, revision, base), preset, None, tokenizer, other_robot=options.stats == "data"
         )
-        if not survey.source.repo:
-            survey.count_tensors()
-        survey.raise_problems()
-        assert survey.config
+        checkpoint.raise_problems()
+        assert checkpoint.config
         self.source = source
-        self.survey = survey
-        self.dataset = dataset
+        self.checkpoint = checkpoint
         self.device = device
-        self.config = replace(survey.config, horizon=options.horizon or survey.config.horizon)
+        self.config = replace(checkpoint.config, horizon=options.horizon or checkpoint.config.horizon)
         self.large = is_large(self.config)
         if (dims := len(dataset.names["action"])) > self.config.action_dim:
             raise InputError(
                 f"The data's actions have {dims} numbers, and {self.config.action_dim} fit the model."
             )
 
-        self.cameras = compatibility.match_cameras(dataset, survey.description.cameras, options.cameras)
+        described = checkpoint.description
+        aliases = checkpoint.conventions.aliases if checkpoint.conventions else described.aliases
+        self.cameras = compatibility.match_cameras(dataset, described.cameras, options.cameras, aliases)
+        self.dataset = dataset = dataset.with_pictures(list(self.cameras))
         unused = [name for name in dataset.cameras if name not in self.cameras]
         self.warnings = [f"The dataset's camera {short(name)} is not used." for name in unused]
+        if columns := ", ".join(dataset.layout.unused):
+            self.warnings.append(
+                f"These columns are not used: {columns}. --state-columns and --action-columns can add them."
+            )
+        self.warnings += dataset.omissions()
         if self.large:
             options = self._room(device).fitted(options, self.warnings)
         self.options = options = options.completed(self.large)
         # The frozen backbone of expert mode cannot learn to plan, so there the chunks follow the task.
         self.subtasks = bool(options.subtasks and dataset.labelled and options.mode != "expert")
 
-        conventions, warnings = new_conventions(survey, dataset, options, self.cameras, self.subtasks)
+        conventions, warnings = new_conventions(checkpoint, dataset, options, self.cameras, self.subtasks)
         self.warnings += warnings
-        self.policy = Policy(skeleton(self.config), survey.tokenizer or paligemma_tokenizer(), conventions)
+        self.policy = Policy(
+            skeleton(self.config), checkpoint.tokenizer or paligemma_tokenizer(), conventions
+        )
         check_sentences(self.policy, dataset, self.subtasks)
         sources = dict(zip(self.policy.cameras, self.cameras, strict=True))
+        bounds = {kind: compatibility.plausible(dataset, kind, self.warnings) for kind in get_args(Column)}
         self.feed = Feed(
-            self.policy, dataset, sources, options.batch, options.micro_batch, self.subtasks, options.seed
+            self.policy,
+            dataset,
+            sources,
+            options.batch,
+            options.micro_batch,
+            self.subtasks,
+            options.seed,
+            bounds,
         )
-        self.feed.observe([0, len(dataset) - 1])  # the pictures can be decoded, up to the last
+        self.feed.readable(0)  # pictures of this kind can be decoded
 
     def summary(self) -> dict[str, str]:
         dataset, options = self.dataset, self.options
@@ -116,7 +132,7 @@ class Finetune:
             "fps": dataset.fps,
             "names": dataset.names,
         }
-        kept = {name: value for name, value in self.survey.notes.items() if name == "kitchen"}
+        kept = {name: value for name, value in self.checkpoint.notes.items() if name == "kitchen"}
         return json.loads(json.dumps(kept | {"finetune": record}))
 
     def begin(self, device: Device = None) -> tuple[Policy, Trainer]:
@@ -129,8 +145,9 @@ class Finetune:
         exact = self._weights("cpu", torch.float32)  # a large model's are mapped, and take no memory
         as_stored = room.device.type == "cpu" and dtype == torch.float32
         policy.model = exact if as_stored else self._weights(room.device, dtype)
-        policy.model.config = self.config
-        digests = {"base_weights": weights_digest(exact), "pictures": self.dataset.pictures_fingerprint()}
+        policy.model.config = replace(policy.model.config, horizon=self.config.horizon)
+        pictures = self.dataset.pictures_fingerprint(list(self.cameras))
+        digests = {"base_weights": weights_digest(exact), "pictures": pictures}
         policy.notes = self.notes() | {"digests": digests}
         modes.prepare(policy.model, options.mode, options.rank, options.seed, self.large, exact)
 
@@ -165,9 +182,9 @@ class Finetune:
         return memory.Room(self.config, len(self.cameras), device, dtype, processes.count())
 
     def _weights(self, device: Device, dtype: torch.dtype) -> Pi05:
-        source = self.survey.source
+        source = self.checkpoint.source
         revision = source.folder.name if source.repo else None  # the commit that was checked
-        return load_model(self.source, device, dtype, revision=revision, fast=False)
+        return load_model(self.source, device, dtype, revision=revision, base=source.base, fast=False)
 
 
 def weights_digest(model: Pi05) -> str:

@@ -18,7 +18,7 @@ from pi05_mini.inputs import prompt
 from pi05_mini.inputs.tokenizer import BOS, CONTROL, EOS
 from pi05_mini.kitchen import scenes
 from pi05_mini.kitchen.world import Scene
-from pi05_mini.policy import Policy
+from pi05_mini.policy import ANSWER_TOKENS, Policy
 from pi05_mini.runtime.driver import onnx_graphs
 from pi05_mini.runtime.driver.answers import RIVALS, ROOM, Driver
 from pi05_mini.seeds import seeded
@@ -101,7 +101,7 @@ def manifest(policy: Policy) -> dict[str, Any]:
         "bos": BOS,
         "eos": EOS,
         "maxTokens": policy.conventions.max_tokens,
-        "maxAnswer": inspect.signature(policy.write).parameters["limit"].default,
+        "maxAnswer": ANSWER_TOKENS[policy.conventions.wording],
         "rivals": RIVALS,
         "noiseSize": config.horizon * config.action_dim,
         "outputPrefix": OUTPUT,
