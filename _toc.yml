@@ -2,6 +2,9 @@
 format: jb-book
 root: book/index
 parts:
+  - caption: Before you start
+    chapters:
+      - file: chapters/00-learning
   - caption: I. The substrate
     chapters:
       - file: chapters/01-tokens
@@ -24,9 +27,13 @@ parts:
       - file: chapters/10-full-weights
       - file: chapters/11-fast
       - file: chapters/12-your-robot
+  - caption: VI. Does it work?
+    chapters:
+      - file: chapters/15-build-it-yourself
   - caption: Appendix
     chapters:
       - file: book/misreadings
       - file: book/glossary
+      - file: book/names
       - file: book/references
       - file: book/api
