@@ -13,12 +13,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from safetensors.torch import save_file
 
 from pi05_mini.checkpoints import names, sizes
 from pi05_mini.checkpoints.headers import skeleton
 from pi05_mini.model import Config
 from tests.reference import cases
 from tests.reference.standin.standin import released_shapes, weight
+from tests.tiny import character_tokenizer
 
 RECORDED = Path(__file__).parent / "reference" / "recorded"
 SHRUNK = Config(**cases.SHRUNK)
@@ -125,3 +127,14 @@ def assert_same_frames(dataset, theirs):
     for camera in dataset.cameras:
         backward = [dataset.picture(i, camera) for i in frames[::-1]]
         assert np.array_equal(backward[::-1], theirs[camera]), camera
+
+
+def fineart_folder(tmp_path, monkeypatch):
+    """A shrunken FineART, with the files that LeRobot saved for it."""
+    shrink_the_release(monkeypatch)
+    folder = shutil.copytree(RECORDED / "0.7.1/fineart", tmp_path / "fineart")
+    tensors = shrunk_tensors(separate_head=True)
+    tensors[names.OUTPUT_HEAD][cases.TEMPTING] *= 4
+    save_file({f"model.{name}": tensor for name, tensor in tensors.items()}, folder / "model.safetensors")
+    character_tokenizer().save(str(folder / "tokenizer.json"))
+    return folder

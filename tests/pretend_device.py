@@ -1,7 +1,8 @@
 """A second device for a machine with only a CPU, so that tests can run the code that is meant for a GPU.
 
 Its tensors lie in ordinary memory, and the CPU does their arithmetic. As on a GPU, an operation that mixes
-the two devices is refused, and NumPy cannot read them. It says nothing of a GPU's kernels, memory or speed.
+the two devices is refused, and NumPy cannot read them. It says nothing of a GPU's kernels, memory or speed,
+and autocast does nothing on it.
 PyTorch cannot forget a device, so `install` belongs in a process of its own.
 """
 
@@ -77,4 +78,5 @@ class Backend(_DummyBackendModule):
 def install():
     _setup_privateuseone_for_python_backend(NAME, Backend())
     library.fallback(compute, "PrivateUse1")
+    library.fallback(torch.library.fallthrough_kernel, "AutocastPrivateUse1")
     return torch.device(NAME)

@@ -1,33 +1,23 @@
 """FineART, against what LeRobot 0.7.1 saved and computed for a shrunken one."""
 
-import shutil
-
 import numpy as np
 import pytest
 import torch
-from safetensors.torch import save_file
 
 import pi05_mini
 from pi05_mini import CheckpointError, hierarchy
-from pi05_mini.checkpoints import inspect, locate, names
+from pi05_mini.checkpoints import inspect, locate
 from pi05_mini.checkpoints.export import describe
 from pi05_mini.inputs.tokenizer import pad
-from tests.folders import RECORDED, editing, lerobot_folder, shrink_the_release, shrunk_tensors
+from tests.folders import RECORDED, editing, fineart_folder, lerobot_folder
 from tests.reference import cases
-from tests.tiny import character_tokenizer
 
 EXPECTED = RECORDED / "0.7.1/fineart/expected.npz"
 
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
-    shrink_the_release(monkeypatch)
-    folder = shutil.copytree(RECORDED / "0.7.1/fineart", tmp_path / "fineart")
-    tensors = shrunk_tensors(separate_head=True)
-    tensors[names.OUTPUT_HEAD][cases.TEMPTING] *= 4
-    save_file({f"model.{name}": tensor for name, tensor in tensors.items()}, folder / "model.safetensors")
-    character_tokenizer().save(str(folder / "tokenizer.json"))
-    return folder
+    return fineart_folder(tmp_path, monkeypatch)
 
 
 def test_the_token_ids_are_lerobots(folder):

@@ -8,7 +8,6 @@ from pi05_mini.checkpoints.inspection import Inspection, find_weights, inspect
 from pi05_mini.checkpoints.presets import PRESETS, Preset
 from pi05_mini.checkpoints.sizes import identify, read_sizes
 from pi05_mini.checkpoints.source import KITCHEN, locate
-from pi05_mini.checkpoints.survey import Survey
 from pi05_mini.checkpoints.vocabulary import paligemma_tokenizer
 from pi05_mini.checkpoints.weights import Device, Precision, fill, is_large, placement
 from pi05_mini.files import Location
@@ -16,7 +15,7 @@ from pi05_mini.model import Pi05
 from pi05_mini.policy import Policy
 from pi05_mini.runtime.fast import accelerate, warm_up
 
-__all__ = ["KITCHEN", "PRESETS", "Inspection", "Preset", "Survey", "inspect", "load", "load_model", "locate"]
+__all__ = ["KITCHEN", "PRESETS", "Inspection", "Preset", "inspect", "load", "load_model", "locate"]
 
 
 def load(

@@ -10,7 +10,6 @@ from urllib.parse import quote
 import huggingface_hub
 import msgspec
 from filelock import FileLock
-from huggingface_hub.file_download import http_get
 
 from pi05_mini.checkpoints.settings import typed
 from pi05_mini.errors import CheckpointError
@@ -93,6 +92,8 @@ def _is_whole(path: Path, blob: Blob) -> bool:
 
 
 def _fetch(bucket: str, blob: Blob, path: Path) -> None:
+    from huggingface_hub.file_download import http_get  # slow to import; it shows progress, and retries
+
     address = f"gs://{bucket}/{blob.name}"
     part = path.with_name(f"{path.name}.{quote(blob.generation, safe='')}.part")
     part.parent.mkdir(parents=True, exist_ok=True)

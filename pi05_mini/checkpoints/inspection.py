@@ -10,12 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from pi05_mini.checkpoints import native, presets, unrecorded
-from pi05_mini.checkpoints.adapters import adapted_weights
 from pi05_mini.checkpoints.description import Description, Feature, read_openpi, read_transformers
 from pi05_mini.checkpoints.headers import by_released_name, match, read_headers, skeleton
 from pi05_mini.checkpoints.lerobot import read_lerobot
 from pi05_mini.checkpoints.names import EMBEDDING
-from pi05_mini.checkpoints.orbax import orbax_weights
 from pi05_mini.checkpoints.presets import OPENPI_CAMERAS, PRESETS, Preset
 from pi05_mini.checkpoints.sizes import Format, identify, read_sizes
 from pi05_mini.checkpoints.source import ADAPTER_CONFIG, Source
@@ -133,10 +131,14 @@ def inspect(
 def find_weights(source: Source, layout: Format, config: Config, download: bool) -> Weights:
     """Account for every tensor, and read none but for a checksum."""
     if source.file(ADAPTER_CONFIG).exists() and layout != "pi05_mini":
+        from pi05_mini.checkpoints.adapters import adapted_weights  # the kitchen need not wait for these two
+
         return adapted_weights(source, config, download)
     if source.base is not None:
         raise InputError(f"A base applies to an adapter, and {source.name or source.folder} is not one.")
     if layout == "orbax":
+        from pi05_mini.checkpoints.orbax import orbax_weights
+
         return orbax_weights(source, download)
     headers = read_headers(source, download)
     if layout == "pi05_mini":
