@@ -12,6 +12,7 @@ import torch
 from bs4 import BeautifulSoup
 
 from book.cells import stored_form
+from book.extension import runtime
 from book.extension.execution import execute, provenance
 from book.extension.fingerprints import snapshot
 from book.extension.repository import web_address
@@ -66,6 +67,26 @@ def test_cached_outputs_follow_the_data_and_the_modules_used(tmp_path, name, mat
         (tmp_path / name).write_text(text)
         seen.append(provenance(snapshot(tmp_path), ["pi05_mini", "pi05_mini.used"]))
     assert (seen[0] != seen[1]) == matters
+
+
+@pytest.mark.parametrize(
+    ("name", "matters"),
+    [
+        ("kitchen/art.py", True),
+        ("kitchen/weights/pi05.json", True),
+        ("runtime/driver/answers.py", True),
+        ("policy.py", True),
+        ("a_new_module.py", True),
+        ("widgets/rates.py", False),
+    ],
+)
+def test_the_exported_graphs_follow_all_that_the_export_could_import(tmp_path, name, matters):
+    path = tmp_path / "pi05_mini" / name
+    path.parent.mkdir(parents=True)
+    path.write_text("1")
+    before = runtime.version(tmp_path)
+    path.write_text("2")
+    assert (runtime.version(tmp_path) != before) == matters
 
 
 def test_a_run_reports_its_modules_unless_it_may_start_a_process():
