@@ -15,10 +15,10 @@ from pi05_mini.model.layers import Attention
 
 
 def check_line_gradient(answer: Function) -> None:
-    def right(w: float, b: float, gap: Tensor, move: Tensor) -> tuple[float, ...]:
+    def right(w: float, b: float, gap: Tensor, speed: Tensor) -> tuple[float, ...]:
         line = torch.tensor([w, b], requires_grad=True)
         with torch.enable_grad():
-            (gradient,) = torch.autograd.grad(F.mse_loss(line[0] * gap + line[1], move), line)
+            (gradient,) = torch.autograd.grad(F.mse_loss(line[0] * gap + line[1], speed), line)
         return tuple(gradient.tolist())
 
     def times(factor: float) -> Function:
@@ -26,9 +26,7 @@ def check_line_gradient(answer: Function) -> None:
 
     mistakes = {
         "Both are half of what they should be. The slope of a square, e², is 2e.": times(0.5),
-        "Both have the wrong sign. The gradient points uphill, and the error is guess minus answer.": times(
-            -1
-        ),
+        "Both have the wrong sign. The gradient points uphill: take guess minus answer.": times(-1),
         "These are sums over the examples. The loss is a mean, and so are its slopes.": times(8),
         "The slope for w should come first.": lambda *given: right(*given)[::-1],
     }
@@ -64,9 +62,6 @@ def check_softmax(answer: Function) -> None:
         ),
         "The totals have landed on the wrong axis. Sum with keepdim=True.": lambda x: (
             x.exp() / x.exp().sum(-1)
-        ),
-        "With scores near 1,000, the powers of e overflow. Subtract each row's largest score first.": (
-            lambda x: x.exp() / x.exp().sum(-1, keepdim=True)
         ),
     }
     cases = {"4 rows of 4": (scores,), "scores near 1,000": (scores + 1000,)}
@@ -201,7 +196,9 @@ def check_merge(answer: Function) -> None:
     rows = [([3, 1, 2, 5, 1, 2, 4], (1, 2)), ([7, 0, 0, 0, 0, 0], (0, 0)), ([2, 1, 2], (1, 2)), ([], (1, 2))]
     cases = {f"{tokens} and the pair {pair}": (tokens, pair, 9) for tokens, pair in rows}
     mistakes = {
-        "Only the first pair is merged. Merge them all.": lambda *given: right(*given, count=1),
+        "Only the first pair is merged. Merge them all.": lambda tokens, pair, new: right(
+            tokens, pair, new, 1
+        ),
         "The second token of each pair is still there. Step over both.": keeps_second,
         "The last token has been lost.": lambda *given: right(*given)[:-1],
     }

@@ -38,6 +38,24 @@ def compare(
         raise Wrong(f"Given {case}, {fault}.")
 
 
+def try_backward(answer: Function, arguments: tuple[Any, ...]) -> None:
+    """Raise `Wrong` for an answer that gives the right numbers, but would fail later, in training."""
+    arguments = deepcopy(arguments)
+    for each in arguments:
+        if isinstance(each, Tensor) and each.is_floating_point():
+            each.requires_grad_()
+    with torch.enable_grad():
+        try:
+            found = answer(*arguments)
+            output = found if isinstance(found, Tensor) else found[0]
+            output.sum().backward()
+        except RuntimeError as error:
+            raise Wrong(
+                "The numbers are right, but backward fails, so this could not be trained. "
+                f"Write x = x + y for x += y, and stay with tensors throughout.\nPyTorch says: {error}"
+            ) from error
+
+
 def difference(
     found: Any, expected: Any, what: str = "the result", tolerance: float = TOLERANCE
 ) -> str | None:
@@ -69,7 +87,7 @@ def _between_tensors(found: Any, expected: Tensor, what: str, tolerance: float) 
         return f"{what} has the shape {tuple(found.shape)}, and should have {tuple(expected.shape)}"
     if expected.dtype == torch.bool and found.dtype != torch.bool:
         return f"{what} holds {found.dtype}, and should hold true and false"
-    apart = ~torch.isclose(found.double(), expected.double(), tolerance, tolerance, equal_nan=True)
+    apart = ~torch.isclose(found.double(), expected.double(), tolerance, tolerance)
     if not apart.any():
         return None
     if not found[apart].isfinite().all():

@@ -1,5 +1,6 @@
 """Checks for the four loops of chapter 15: writing, denoising, working and learning."""
 
+from copy import deepcopy
 from functools import partial
 from itertools import islice, takewhile
 from typing import Any
@@ -24,6 +25,17 @@ from pi05_mini.model import Pi05, Prefix, flow
 from pi05_mini.training.losses import Batch, text_loss
 
 
+def _writer() -> Pi05:
+    """A random model with keen attention, which does not choose EOS."""
+    model = tiny_model()
+    model.backbone.table.mul_(0.3)
+    model.backbone.table[EOS] = 0
+    for block in model.backbone.blocks:
+        block.get_parameter("query.weight").mul_(8)
+        block.get_parameter("out.weight").mul_(3)
+    return model
+
+
 def check_write(answer: Function) -> None:
     def after(images: Tensor, row: list[int], model: Pi05) -> Prefix:
         tokens = torch.tensor([row])
@@ -43,12 +55,14 @@ def check_write(answer: Function) -> None:
         return written
 
     images, prompt = inputs("p").images, [2, 11, 7]
-    rambler, finisher = tiny_model(), tiny_model()
-    for model in (rambler, finisher):
-        model.backbone.table.mul_(0.1)  # or else a random model only repeats its last token
-        model.backbone.table[EOS] = 0
-    last = unstopped(images, prompt, finisher, 8)[-1]
-    finisher.backbone.table[EOS] = 1.01 * finisher.backbone.table[last]
+    while True:  # many a random model says one token over and over, which would hide mistakes
+        rambler = _writer()
+        said = right(images, prompt, rambler, 12)
+        if len(set(said)) > 3 and said != both_ways(images, prompt, rambler, 12):
+            break
+    finisher = deepcopy(rambler)
+    last_new = max(said, key=said.index)
+    finisher.backbone.table[EOS] = 1.01 * finisher.backbone.table[last_new]
     cases = {
         "a model that ends its answer": (images, prompt, finisher, 12),
         "a model that runs on past the limit": (images, prompt, rambler, 12),

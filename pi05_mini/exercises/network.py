@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from pi05_mini.exercises.comparison import Function, Wrong, compare
+from pi05_mini.exercises.comparison import Function, Wrong, compare, try_backward
 from pi05_mini.exercises.specimen import SIZES, Inputs, inputs, on_weights, prefix_of, spoiled, tiny_model
 from pi05_mini.model import Pi05, Prefix
 from pi05_mini.model.expert import time_features
@@ -14,6 +14,14 @@ from pi05_mini.model.gemma import Block, KeyValue, rope, rotation
 from pi05_mini.model.layers import Attention
 from pi05_mini.model.mask import block_mask
 from pi05_mini.model.siglip import patchify
+
+
+def _compare_on_weights(
+    answer: Function, right: Function, cases: dict[str, Any], mistakes: dict[str, Any]
+) -> None:
+    compare(on_weights(answer), right, cases, mistakes)
+    for case in cases.values():
+        try_backward(on_weights(answer), case)
 
 
 def check_patchify(answer: Function) -> None:
@@ -66,6 +74,7 @@ def check_attention(answer: Function) -> None:
         ),
     }
     compare(answer, attend, cases, mistakes)
+    try_backward(answer, (q, k, v, mask))
     if not answer(q, k, v, torch.zeros_like(mask)).isfinite().all():
         raise Wrong("A padding token, which may read nothing, comes out as NaN. Block with -1e30, not -inf.")
 
@@ -74,7 +83,7 @@ def check_see(answer: Function) -> None:
     def right(images: Tensor, model: Pi05) -> Tensor:
         return model.embed_images(images)
 
-    def forget_residuals(model: Pi05) -> None:
+    def forget_residuals(model: Any) -> None:
         for block in model.vision.blocks:
             stream: list[Tensor] = []
             for norm, output in [(block.attention_norm, block.out), (block.mlp_norm, block.down)]:
@@ -97,7 +106,7 @@ def check_see(answer: Function) -> None:
             lambda images, model: model.vision(images.flatten(0, 1)).view(2, -1, SIZES.vision_width)
         ),
     }
-    compare(on_weights(answer), right, cases, mistakes)
+    _compare_on_weights(answer, right, cases, mistakes)
 
 
 def check_norm(answer: Function) -> None:
@@ -131,7 +140,7 @@ def check_norm(answer: Function) -> None:
         ),
         "The three parts come in the order scale, shift, gate.": spoiled(right, swap_scale_and_shift),
     }
-    compare(on_weights(answer), right, cases, mistakes)
+    _compare_on_weights(answer, right, cases, mistakes)
 
 
 def check_rope(answer: Function) -> None:
@@ -153,7 +162,9 @@ def check_rope(answer: Function) -> None:
             lambda x, at: rope(x, rotation(at, 16)[..., :4])
         ),
     }
-    compare(answer, right, {"3 heads of 8 and 5 tokens": (torch.randn(2, 3, 5, 8), positions)}, mistakes)
+    case = torch.randn(2, 3, 5, 8), positions
+    compare(answer, right, {"3 heads of 8 and 5 tokens": case}, mistakes)
+    try_backward(answer, case)
 
 
 def check_make_mask(answer: Function) -> None:
@@ -212,7 +223,7 @@ def check_block(answer: Function) -> None:
             right, hold_gates_open
         ),
     }
-    compare(on_weights(answer), right, cases, mistakes)
+    _compare_on_weights(answer, right, cases, mistakes)
 
 
 def check_read(answer: Function) -> None:
@@ -256,6 +267,7 @@ def check_read(answer: Function) -> None:
         ),
     }
     compare(theirs, right, cases, mistakes)
+    try_backward(theirs, cases["prompts alone"])
 
 
 def check_velocity(answer: Function) -> None:
@@ -307,4 +319,4 @@ def check_velocity(answer: Function) -> None:
             lambda at, mask: (at, torch.ones_like(mask))
         ),
     }
-    compare(on_weights(answer), right, cases, mistakes)
+    _compare_on_weights(answer, right, cases, mistakes)

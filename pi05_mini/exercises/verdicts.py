@@ -66,7 +66,7 @@ def solution(ours: Function) -> Function:
     """Mark the book's answer, which has to pass. It gives way to the reader's, if that passes too."""
     verdict = judge(ours)
     if verdict.state != "right":
-        raise InputError(verdict.message)
+        raise InputError(f"{verdict.message}\nThis is our version. If it calls one of yours, look there.")
     _solutions.add(ours)
     name = ours.__name__
     yours = ours.__globals__.get(name)
