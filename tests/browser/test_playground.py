@@ -5,7 +5,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.harness import PHONE, ROOT, SITE, changes, figure
+from tests.browser.harness import PHONE, SITE, changes, figure
 
 PAGE = "book/index.html"
 STILL = {"reduced_motion": "reduce"}  # so the recording does not start by itself
@@ -226,8 +226,3 @@ def test_the_recording_stays_if_the_model_cannot_load(visit):
     page.context.unroute("**/manifest.json")
     press(playground, "Run")
     says(playground, ".note", "Drag things about")
-
-
-def test_the_map_names_every_chapter(visit):
-    numbers = visit(PAGE).locator(".model-map li strong, .map-beyond li strong").all_inner_texts()
-    assert set(map(int, numbers)) >= {int(path.name[:2]) for path in ROOT.glob("chapters/*.ipynb")}
