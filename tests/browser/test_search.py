@@ -11,6 +11,10 @@ from tests.browser.harness import PHONE, SITE, built_pages, parse
 
 # What a reader types, the chapter that answers, and something that the answer has to say.
 QUESTIONS = [
+    ("what is backpropagation", "00", "chain rule"),
+    ("learning rate too high", "00", "diverges"),
+    ("what is behaviour cloning", "00", "demonstration"),
+    ("write the training step myself", "15", "clip"),
     ("where is subtask prediction in openpi", "07", "released"),
     ("decoded text is garbage", "07", "decod"),
     ("how does the subtask get to the action expert?", "07", "prompt"),
