@@ -27,7 +27,7 @@ parts:
       - file: chapters/10-full-weights
       - file: chapters/11-fast
       - file: chapters/12-your-robot
-  - caption: VI. Does it work?
+  - caption: VI. Your turn
     chapters:
       - file: chapters/15-build-it-yourself
   - caption: Appendix

@@ -3,13 +3,14 @@ import { fill, html } from "./lib/dom.js";
 import { scrubber } from "./lib/episode.js";
 import { transcript } from "./lib/transcript.js";
 
-const LEVELS = ["planner", "motion"];
 const REASONS = {
   planner:
     "With the teacher planning, the same motion succeeds. With the teacher moving, the same planner fails.",
   motion:
     "With the teacher moving, the same planner succeeds. With the teacher planning, the same motion fails.",
+  both: "It fails with the teacher planning, and again with the teacher moving.",
 };
+const CULPRITS = { planner: "the planner", motion: "the motion", both: "both" };
 
 export default function draw(figure) {
   const { root, data, state, watch } = figure;
@@ -25,8 +26,8 @@ export default function draw(figure) {
     controls(
       choice(figure, "guess", {
         label: "Who failed?",
-        options: ["The planner", "The motion"],
-        values: LEVELS,
+        options: ["The planner", "The motion", "Both"],
+        values: Object.keys(CULPRITS),
       }),
     ),
     note,
@@ -51,7 +52,10 @@ export default function draw(figure) {
     fill(
       note,
       state.guess
-        ? [html("b", {}, state.guess === verdict ? "Yes. " : `No, it was the ${verdict}. `), REASONS[verdict]]
+        ? [
+            html("b", {}, state.guess === verdict ? "Yes. " : `No, it was ${CULPRITS[verdict]}. `),
+            REASONS[verdict],
+          ]
         : "Compare each subtask with the task and the picture, then choose.",
     );
   }, ["case", "guess"]);

@@ -12,7 +12,7 @@ from pi05_mini.widgets.replay import Episode
 
 class Case(NamedTuple):
     episodes: Sequence[Episode]  # the policy alone, the teacher planning, the teacher moving
-    verdict: str  # "planner" or "motion"
+    verdict: str  # "planner", "motion" or "both"
 
 
 class Autopsy(Figure):
