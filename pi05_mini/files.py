@@ -6,7 +6,7 @@ import shutil
 import sys
 import traceback
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -35,14 +35,19 @@ def is_hub_name(source: Location) -> bool:
 
 
 @contextmanager
-def asking_hub(repo: str, fault: type[Error] = CheckpointError) -> Iterator[None]:
+def downloading(failure: str, fault: type[Error] = CheckpointError) -> Iterator[None]:
+    """Report a network's failure in these words, followed by its reason."""
     try:
         yield
     except BUGS:
         raise
     except Exception as error:  # the client's network errors change class from version to version
         reason = " ".join(str(error).split())[:300]
-        raise fault(f"{repo} is not a folder here, and the hub did not supply it: {reason}") from error
+        raise fault(f"{failure}: {reason}") from error
+
+
+def asking_hub(repo: str, fault: type[Error] = CheckpointError) -> AbstractContextManager[None]:
+    return downloading(f"{repo} is not a folder here, and the hub did not supply it", fault)
 
 
 @contextmanager

@@ -135,7 +135,7 @@ def test_statistics_can_come_from_a_bucket(site, tmp_path):
     ("address", "message"),
     [
         (LIBERO + "_x", "nothing at"),
-        ("gs://private/run", "404.*public buckets"),
+        ("gs://private/run", "public buckets.*404"),
         ("gs://a/../b", "not an address"),
     ],
 )

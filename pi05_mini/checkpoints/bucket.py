@@ -1,8 +1,8 @@
 """Download from a public Google Cloud Storage bucket, such as openpi's, over HTTPS and with no account."""
 
 import base64
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from fnmatch import fnmatch
 from pathlib import Path
 from urllib.parse import quote
@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from pi05_mini.checkpoints.settings import typed
 from pi05_mini.errors import CheckpointError
-from pi05_mini.files import BUGS, checksum, leads_outside, read_json, write_json
+from pi05_mini.files import checksum, downloading, leads_outside, read_json, write_json
 
 ENDPOINT = "https://storage.googleapis.com"
 LISTING = ".listing.json"  # kept, so that a checkpoint that has been downloaded needs no network
@@ -108,15 +108,8 @@ def _fetch(bucket: str, blob: Blob, path: Path) -> None:
     part.replace(path)
 
 
-@contextmanager
-def _asking(address: str) -> Iterator[None]:
-    try:
-        yield
-    except BUGS:
-        raise
-    except Exception as error:  # the client's network errors change class from version to version
-        reason = " ".join(str(error).split())[:300]
-        raise CheckpointError(
-            f"{address} could not be downloaded: {reason} (Only public buckets can be read. A download "
-            "carries on from where it stopped.)"
-        ) from error
+def _asking(address: str) -> AbstractContextManager[None]:
+    return downloading(
+        f"{address} could not be downloaded (only public buckets can be read, and a download carries on "
+        "from where it stopped)"
+    )
