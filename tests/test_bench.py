@@ -86,6 +86,7 @@ def test_the_command_keeps_other_parts_and_other_peoples_files(tmp_path, monkeyp
         assert out.read_text() == other
 
 
-def test_the_manual_shows_the_results_file():
+@pytest.mark.parametrize("name", ["cpu.json", "everyday.json"])
+def test_the_manual_shows_the_results_file(name):
     manual = Path(__file__).parents[1] / "docs/speed.md"
-    assert bench.markdown(bench.results()) in manual.read_text(encoding="utf-8")
+    assert bench.markdown(bench.results(bench.RESULTS / name)) in manual.read_text(encoding="utf-8")

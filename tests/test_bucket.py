@@ -75,7 +75,7 @@ def site(tmp_path, monkeypatch):
     files["checkpoints/pi05_libero/train_state/moments"] = b"of no use to a policy"
     largest = max((name for name in files if "/d/" in name), key=lambda name: len(files[name]))
     site = SimpleNamespace(model=model, files=files, largest=largest, instead={}, log=[])
-    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", False)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
     cache = partial(huggingface_hub.cached_assets_path, assets_dir=tmp_path / "cache")
     monkeypatch.setattr(huggingface_hub, "cached_assets_path", cache)
     with serving(partial(Storage, site)) as address:

@@ -24,7 +24,8 @@ from pi05_mini.model import Pi05, Prefix
 from pi05_mini.policy import Conventions, Policy
 from pi05_mini.training import run
 
-STEPS = 40  # of training, in each stage
+WARM_UP = 40  # steps of training in each stage, in which oneDNN builds a kernel for each new shape
+STEPS = 80  # that are then timed
 FIRST_STEP = (
     "import pi05_mini; from pi05_mini.kitchen.robot import KitchenRobot;"
     "pi05_mini.load('kitchen').act(*KitchenRobot.random(seed=0).observe(), 'pick up the red mug')"
@@ -95,8 +96,8 @@ def everyday(device: torch.device) -> Iterator[Row]:
     _, trainer = QUICK.begin(device)
     for stage, first in [("one", 0), ("two", QUICK.settings.steps // 2)]:
         trainer.history = [{}] * first
-        deque(run.steps(trainer, until=first + 3), maxlen=0)
-        seconds = once(partial(deque, run.steps(trainer, until=first + 3 + STEPS), maxlen=0))
+        deque(run.steps(trainer, until=first + WARM_UP), maxlen=0)
+        seconds = once(partial(deque, run.steps(trainer, until=first + WARM_UP + STEPS), maxlen=0))
         examples = STEPS * QUICK.samples / QUICK.settings.steps
         yield table, f"Training the quick preset, stage {stage}", examples / seconds, "examples/s"
 
