@@ -16,11 +16,23 @@ from pygments.lexers import PythonLexer
 from pi05_mini.widgets.markup import SITE_BUILD, base_css, notebook_style
 
 
+def code_of(thing: Any) -> str:
+    return textwrap.dedent(inspect.getsource(thing))
+
+
+def file_of(thing: Any) -> str:
+    return thing.__module__.replace(".", "/") + ".py"
+
+
+def highlighted(code: str, nowrap: bool = False) -> str:
+    return highlight(code, PythonLexer(), HtmlFormatter(nowrap=nowrap))
+
+
 def source(*things: Any) -> None:
     """Display the source of functions, methods or classes, under the name of the first one's file."""
-    code = "\n\n".join(textwrap.dedent(inspect.getsource(thing)) for thing in things)
-    path = things[0].__module__.replace(".", "/") + ".py"
-    listing = highlight(code, PythonLexer(), HtmlFormatter())
+    code = "\n\n".join(code_of(thing) for thing in things)
+    path = file_of(things[0])
+    listing = highlighted(code)
     page = f'<div class="pi05-source"><div class="path">{html.escape(path)}</div>{listing}</div>'
     display({"text/html": notebook_style(base_css()) + page, "text/plain": code}, raw=True)
 

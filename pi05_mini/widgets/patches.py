@@ -8,7 +8,7 @@ import traitlets
 from pi05_mini.inputs.images import letterbox
 from pi05_mini.model import Config
 from pi05_mini.widgets.figure import Figure
-from pi05_mini.widgets.shipping import image_url, packed
+from pi05_mini.widgets.shipping import image_url, packed, to_pixels
 
 SIZES = (8, 14, 16, 28, 56)  # each divides the released model's 224
 
@@ -24,6 +24,6 @@ class Patches(Figure):
     def __init__(
         self, picture: Any, tokens: Sequence[Mapping[str, str]], *, caption: str, **state: Any
     ) -> None:
-        pixels = ((letterbox(picture, Config.image_size) + 1) * 127.5).round().byte()
+        pixels = to_pixels(letterbox(picture, Config.image_size))
         photo = {"url": image_url(pixels.permute(1, 2, 0).contiguous()), "pixels": packed(pixels)}
         super().__init__(data={"photo": photo, "sizes": SIZES, "tokens": tokens}, caption=caption, **state)

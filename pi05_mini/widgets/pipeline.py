@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from pi05_mini.inputs.prompt import state_bins
 from pi05_mini.policy import Policy
 from pi05_mini.widgets.figure import Figure
-from pi05_mini.widgets.shipping import image_url
+from pi05_mini.widgets.shipping import image_url, to_pixels
 
 
 class Pipeline(Figure):
@@ -31,7 +31,7 @@ class Pipeline(Figure):
     ) -> None:
         name, picture = next(iter(images.items()))
         observation = policy.observe({name: picture}, state).present()
-        square = ((observation.images[0, 0].permute(1, 2, 0) + 1) * 127.5).round().clamp(0, 255).byte()
+        square = to_pixels(observation.images[0, 0]).permute(1, 2, 0)
         scaled = policy.conventions.state.normalize(observation.state[0])
         (text,) = policy.prompts(observation, [prompt])
         (ids,) = policy.tokenize([text])

@@ -53,6 +53,11 @@ def packed(array: Any, bits: Literal[8, 16] = 8) -> dict[str, Any]:
     }
 
 
+def to_pixels(image: torch.Tensor) -> torch.Tensor:
+    """The model's −1 to 1 as a screen's 0 to 255. A letterbox may be darker still, and shows as black."""
+    return ((image + 1) * 127.5).round().clamp(0, 255).byte()
+
+
 def image_url(image: Any, *, lossless: bool = False) -> str:
     """Encode a PIL image, or a uint8 array of height × width × 3, as a WebP data URL."""
     if not isinstance(image, PIL.Image.Image):

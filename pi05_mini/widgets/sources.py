@@ -7,7 +7,7 @@ import traitlets
 
 from pi05_mini.kitchen.examples import Examples, Mixture
 from pi05_mini.widgets.figure import Figure
-from pi05_mini.widgets.shipping import image_url
+from pi05_mini.widgets.shipping import image_url, to_pixels
 
 
 class Sources(Figure):
@@ -19,7 +19,7 @@ class Sources(Figure):
         self, mixture: Mixture, examples: Mapping[str, Examples], *, caption: str, **state: Any
     ) -> None:
         def cards(found: Examples) -> list[dict[str, Any]]:
-            pictures = ((found.observation.images[:, 0] + 1) * 127.5).round().byte().permute(0, 2, 3, 1)
+            pictures = to_pixels(found.observation.images[:, 0]).permute(0, 2, 3, 1)
             return [
                 {"picture": image_url(picture, lossless=True), "prompt": prompt, "answer": answer}
                 for picture, prompt, answer in zip(pictures, found.prompts, found.answers, strict=True)

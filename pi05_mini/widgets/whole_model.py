@@ -1,15 +1,10 @@
 """The whole model in one picture, from pixels and words to actions."""
 
-import inspect
-import textwrap
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import traitlets
 from numpy.typing import ArrayLike
-from pygments import highlight
-from pygments.formatters import HtmlFormatter
-from pygments.lexers import PythonLexer
 
 from pi05_mini.errors import InputError
 from pi05_mini.policy import Policy
@@ -18,15 +13,15 @@ from pi05_mini.widgets.figure import Figure
 from pi05_mini.widgets.model_boxes import BOXES, CHAPTERS, Box
 from pi05_mini.widgets.model_sizes import Sizes, released_sizes, sizes
 from pi05_mini.widgets.model_values import Contents, contents, decide
-from pi05_mini.widgets.shipping import image_url
+from pi05_mini.widgets.notebook import code_of, file_of, highlighted
+from pi05_mini.widgets.shipping import image_url, to_pixels
 
 
 def listing(function: Callable[..., Any]) -> dict[str, str]:
-    code = textwrap.dedent(inspect.getsource(function))
     return {
         "name": function.__qualname__,
-        "path": function.__module__.replace(".", "/") + ".py",
-        "markup": highlight(code, PythonLexer(), HtmlFormatter(nowrap=True)),
+        "path": file_of(function),
+        "markup": highlighted(code_of(function), nowrap=True),
     }
 
 
@@ -69,7 +64,7 @@ class WholeModel(Figure):
         inside = contents(policy, observation, decision)
         ours = sizes(policy.model, len(policy.cameras), len(decision.tokens[1]))
         ours.shapes["state"] = [(policy.state_dim, "numbers")]
-        pixels = ((observation.images[0, 0].permute(1, 2, 0) + 1) * 127.5).round().byte()
+        pixels = to_pixels(observation.images[0, 0]).permute(1, 2, 0)
         data = {
             "picture": image_url(pixels, lossless=True),
             "boxes": {name: box_data(box, inside[name]) for name, box in BOXES.items()},
